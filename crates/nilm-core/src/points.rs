@@ -1,0 +1,68 @@
+use crate::{Error, Result};
+use ndarray::{Array2, ArrayView2};
+
+/// A borrowed `f32` or `f64` matrix with one point in each row, in any memory layout.
+#[derive(Clone, Copy, Debug)]
+pub enum Points<'a> {
+    /// Single precision.
+    F32(ArrayView2<'a, f32>),
+    /// Double precision.
+    F64(ArrayView2<'a, f64>),
+}
+
+impl Points<'_> {
+    /// The number of points and the number of coordinates.
+    pub fn dim(&self) -> (usize, usize) {
+        match self {
+            Self::F32(points) => points.dim(),
+            Self::F64(points) => points.dim(),
+        }
+    }
+
+    /// Copies one point into `out`.
+    ///
+    /// # Panics
+    /// If `row` is out of range.
+    #[inline]
+    pub fn read_row(&self, row: usize, out: &mut [f64]) {
+        #[inline]
+        fn read<T: Copy + Into<f64>>(points: &ArrayView2<T>, row: usize, out: &mut [f64]) {
+            let row = points.row(row);
+            match row.as_slice() {
+                Some(values) => out.iter_mut().zip(values).for_each(|(out, &value)| *out = value.into()),
+                None => out.iter_mut().zip(row).for_each(|(out, &value)| *out = value.into()),
+            }
+        }
+        match self {
+            Self::F32(points) => read(points, row, out),
+            Self::F64(points) => read(points, row, out),
+        }
+    }
+
+    /// An error unless the points have `expected` coordinates.
+    pub fn check_columns(&self, expected: usize) -> Result<()> {
+        match self.dim().1 {
+            columns if columns == expected => Ok(()),
+            columns => Err(Error::data("points", format!("have {columns} columns, expected {expected}"))),
+        }
+    }
+}
+
+macro_rules! points_from {
+    ($variant:ident, $float:ty) => {
+        impl<'a> From<ArrayView2<'a, $float>> for Points<'a> {
+            fn from(points: ArrayView2<'a, $float>) -> Self {
+                Self::$variant(points)
+            }
+        }
+
+        impl<'a> From<&'a Array2<$float>> for Points<'a> {
+            fn from(points: &'a Array2<$float>) -> Self {
+                Self::$variant(points.view())
+            }
+        }
+    };
+}
+
+points_from!(F32, f32);
+points_from!(F64, f64);

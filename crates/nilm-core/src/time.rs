@@ -1,0 +1,77 @@
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::ops::{Add, Sub};
+use std::time::Duration;
+
+const MICROS: i64 = 1_000_000;
+
+/// An instant, in microseconds since the Unix epoch. It prints as Unix seconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Time(i64);
+
+impl Time {
+    /// The earliest time that a recording may hold: the start of 1900.
+    pub const MIN: Self = Self::from_seconds(-2_208_988_800);
+    /// The latest time that a recording may hold: the start of 2200.
+    pub const MAX: Self = Self::from_seconds(7_258_118_400);
+
+    /// From Unix seconds.
+    pub const fn from_seconds(seconds: i64) -> Self {
+        Self(seconds.saturating_mul(MICROS))
+    }
+
+    /// From Unix microseconds.
+    pub const fn from_micros(micros: i64) -> Self {
+        Self(micros)
+    }
+
+    /// As Unix microseconds.
+    pub const fn micros(self) -> i64 {
+        self.0
+    }
+
+    /// As Unix seconds.
+    pub fn seconds(self) -> f64 {
+        self.0 as f64 / MICROS as f64
+    }
+}
+
+fn micros(span: Duration) -> i64 {
+    span.as_micros().try_into().unwrap_or(i64::MAX)
+}
+
+impl Add<Duration> for Time {
+    type Output = Self;
+
+    fn add(self, span: Duration) -> Self {
+        Self(self.0.saturating_add(micros(span)))
+    }
+}
+
+impl Sub<Duration> for Time {
+    type Output = Self;
+
+    fn sub(self, span: Duration) -> Self {
+        Self(self.0.saturating_sub(micros(span)))
+    }
+}
+
+/// The time since `earlier`, or zero if that is in fact later.
+impl Sub for Time {
+    type Output = Duration;
+
+    fn sub(self, earlier: Self) -> Duration {
+        Duration::from_micros(self.0.saturating_sub(earlier.0).max(0) as u64)
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0 % MICROS == 0 { (self.0 / MICROS).fmt(f) } else { self.seconds().fmt(f) }
+    }
+}
+
+/// The energy of `watts` drawn for `span`.
+pub fn kilowatt_hours(watts: f32, span: Duration) -> f64 {
+    f64::from(watts) * span.as_secs_f64() / 3.6e6
+}

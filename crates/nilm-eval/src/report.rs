@@ -1,0 +1,90 @@
+use crate::Scores;
+use crate::metrics::Tally;
+use nilm_core::{Disaggregator, Error, Estimate, Recording, Result};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// One appliance's scores, beside those of two constant guesses on the same rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ApplianceReport {
+    /// The appliance.
+    pub name: String,
+    /// The threshold behind recall, precision and F1.
+    pub on_watts: f32,
+    /// The rows that had both a truth and an estimate.
+    pub rows: usize,
+    /// The model's scores.
+    pub model: Scores,
+    /// The scores of always guessing 0 W.
+    pub always_off: Scores,
+    /// The scores of always guessing the true mean of these rows.
+    pub mean: Scores,
+}
+
+/// A model's scores on one recording. It prints as a table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// Every appliance of the model. One that the recording does not meter has no rows.
+    pub appliances: Vec<ApplianceReport>,
+}
+
+/// Runs `model` on the mains of `recording` and scores it against the submeters.
+pub fn evaluate(model: &dyn Disaggregator, recording: &Recording) -> Result<Report> {
+    Report::of(&model.disaggregate(recording)?)
+}
+
+impl Report {
+    /// Scores an estimate against the submeters of the recording that it was made from.
+    pub fn of(estimate: &Estimate) -> Result<Self> {
+        let (recording, watts) = (estimate.recording(), estimate.watts());
+        if estimate.appliances().iter().all(|appliance| recording.submeter(&appliance.name).is_none()) {
+            let names: Vec<_> = estimate.appliances().iter().map(|appliance| appliance.name.as_str()).collect();
+            return Err(Error::MissingChannel(names.join("` or `")));
+        }
+        let appliances = estimate.appliances().iter().zip(watts.outer_iter()).map(|(appliance, watts)| {
+            let truth = recording.submeter(&appliance.name).unwrap_or_default();
+            let scored = || truth.iter().zip(&watts).filter(|(_, estimate)| !estimate.is_nan());
+            let mut tally = Tally::default();
+            scored().for_each(|(&truth, &estimate)| tally.add(truth, estimate, appliance.on_watts));
+            let constant = |guess: f32| Scores::of(scored().map(|(&truth, _)| (truth, guess)), appliance.on_watts);
+            ApplianceReport {
+                name: appliance.name.clone(),
+                on_watts: appliance.on_watts,
+                rows: tally.rows,
+                model: tally.scores(),
+                always_off: constant(0.0),
+                mean: constant(tally.mean_truth().unwrap_or(0.0) as f32),
+            }
+        });
+        Ok(Self { appliances: appliances.collect() })
+    }
+
+    /// The model's scores, averaged over the appliances for which each is defined.
+    pub fn average(&self) -> Scores {
+        Scores::mean(self.appliances.iter().map(|appliance| appliance.model))
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = self.appliances.iter().map(|appliance| appliance.name.chars().count()).fold(9, usize::max);
+        write!(f, "{:width$}", "appliance")?;
+        for title in ["on above", "recall", "precision", "F1", "SAE", "EA", "MAE", "MAE off", "MAE mean"] {
+            write!(f, " {title:>9}")?;
+        }
+        for ApplianceReport { name, on_watts, rows, model, always_off, mean } in &self.appliances {
+            write!(f, "\n{name:width$} {on_watts:>7.0} W")?;
+            if *rows == 0 {
+                write!(f, " has no submeter readings in this recording")?;
+                continue;
+            }
+            let ratios = [model.recall, model.precision, model.f1, model.sae, model.ea]
+                .map(|score| score.map(|s| format!("{s:.3}")));
+            let errors = [model.mae, always_off.mae, mean.mae].map(|score| score.map(|s| format!("{s:.1} W")));
+            for cell in ratios.iter().chain(&errors) {
+                write!(f, " {:>9}", cell.as_deref().unwrap_or("undefined"))?;
+            }
+        }
+        Ok(())
+    }
+}

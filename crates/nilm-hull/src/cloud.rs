@@ -1,0 +1,164 @@
+//! The input points, seen in scaled coordinates.
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+use nilm_core::{Error, Points, Result};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::hash::{BuildHasher, Hasher};
+
+/// The most columns that points may have. The solver's memory is quadratic in them.
+pub const MAX_COLUMNS: usize = 4096;
+
+/// Squares of scaled coordinates stay finite below this.
+const MAX_SCALED: f64 = 1e100;
+const ROWS_PER_TASK: usize = 8192;
+
+/// The affine map of each column.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Scaling {
+    pub centre: Vec<f64>,
+    pub factor: Vec<f64>,
+}
+
+pub(crate) struct Cloud<'a> {
+    points: Points<'a>,
+    pub scaling: Scaling,
+    /// The rows without a NaN, in order.
+    pub rows: Vec<usize>,
+}
+
+impl<'a> Cloud<'a> {
+    /// Scales each column to [-1, 1].
+    pub fn new(points: Points<'a>) -> Result<Self> {
+        let (rows, ranges) = survey(points)?;
+        if rows.is_empty() {
+            return Err(Error::data("points", format!("none of the {} rows is complete", points.dim().0)));
+        }
+        let scale = |&(low, high): &(f64, f64)| {
+            let (centre, half) = (low / 2.0 + high / 2.0, high / 2.0 - low / 2.0);
+            // A constant column has no range to measure later points by, so its size stands in.
+            (centre, 1.0 / if half.is_normal() { half } else { centre.abs().max(1.0) })
+        };
+        let (centre, factor) = ranges.iter().map(scale).unzip();
+        Ok(Self { points, scaling: Scaling { centre, factor }, rows })
+    }
+
+    /// Further points, in coordinates that are already fixed.
+    pub fn scaled_by(points: Points<'a>, scaling: &Scaling) -> Result<Self> {
+        points.check_columns(scaling.centre.len())?;
+        let (rows, ranges) = survey(points)?;
+        for (column, (low, high)) in ranges.into_iter().enumerate().filter(|_| !rows.is_empty()) {
+            if [low, high]
+                .iter()
+                .any(|value| ((value - scaling.centre[column]) * scaling.factor[column]).abs() > MAX_SCALED)
+            {
+                return Err(Error::data(format!("points, column {column}"), "is too far out to measure"));
+            }
+        }
+        Ok(Self { points, scaling: scaling.clone(), rows })
+    }
+
+    pub fn len(&self) -> usize {
+        self.points.dim().0
+    }
+
+    pub fn dim(&self) -> usize {
+        self.scaling.centre.len()
+    }
+
+    #[inline(always)]
+    pub fn read(&self, row: usize, out: &mut [f64]) {
+        self.points.read_row(row, out);
+        for ((value, centre), factor) in out.iter_mut().zip(&self.scaling.centre).zip(&self.scaling.factor) {
+            *value = (*value - centre) * factor;
+        }
+    }
+
+    pub fn point(&self, row: usize) -> Vec<f64> {
+        let mut point = vec![0.0; self.dim()];
+        self.read(row, &mut point);
+        point
+    }
+
+    /// Keeps the first of equal rows.
+    pub fn drop_duplicate_rows(&mut self) {
+        let (points, dim, hasher) = (self.points, self.dim(), DefaultHashBuilder::default());
+        let hash = |point: &mut Vec<f64>, &row: &usize| {
+            points.read_row(row, point);
+            let mut state = hasher.build_hasher();
+            // Adding zero makes -0.0 hash as 0.0.
+            point.iter().for_each(|value| state.write_u64((value + 0.0).to_bits()));
+            (state.finish(), row)
+        };
+        let hashed: Vec<(u64, usize)> = self.rows.par_iter().map_init(|| vec![0.0; dim], hash).collect();
+        let (mut seen, mut own, mut other) = (HashTable::with_capacity(hashed.len()), vec![0.0; dim], vec![0.0; dim]);
+        self.rows.clear();
+        for (hash, row) in hashed {
+            let equal = |&(earlier_hash, earlier): &(u64, usize)| {
+                earlier_hash == hash && {
+                    points.read_row(row, &mut own);
+                    points.read_row(earlier, &mut other);
+                    own == other
+                }
+            };
+            if seen.find(hash, equal).is_none() {
+                seen.insert_unique(hash, (hash, row), |&(hash, _)| hash);
+                self.rows.push(row);
+            }
+        }
+    }
+
+    /// Scales to zero each column that repeats an earlier one, so that it counts for nothing.
+    pub fn mute_duplicate_columns(&mut self) {
+        let mut groups: Vec<Vec<usize>> = vec![(0..self.dim()).collect()];
+        let mut point = vec![0.0; self.dim()];
+        for &row in &self.rows {
+            self.points.read_row(row, &mut point);
+            let mut split = vec![];
+            for group in &mut groups {
+                group.sort_by(|&a, &b| (point[a] + 0.0).total_cmp(&(point[b] + 0.0)));
+                split.extend(
+                    group.chunk_by(|&a, &b| point[a] == point[b]).filter(|same| same.len() > 1).map(<[_]>::to_vec),
+                );
+            }
+            groups = split;
+            if groups.is_empty() {
+                break;
+            }
+        }
+        groups.iter().flat_map(|group| &group[1..]).for_each(|&column| self.scaling.factor[column] = 0.0);
+    }
+}
+
+/// The complete rows, and each column's lowest and highest value among them.
+type Survey = (Vec<usize>, Vec<(f64, f64)>);
+
+fn survey(points: Points) -> Result<Survey> {
+    let (len, dim) = points.dim();
+    if !(1..=MAX_COLUMNS).contains(&dim) {
+        return Err(Error::data("points", format!("have {dim} columns, expected 1 to {MAX_COLUMNS}")));
+    }
+    let empty = || (vec![], vec![(f64::INFINITY, f64::NEG_INFINITY); dim]);
+    let part = |first: usize| {
+        let ((mut rows, mut ranges), mut point) = (empty(), vec![0.0; dim]);
+        for row in first..len.min(first + ROWS_PER_TASK) {
+            points.read_row(row, &mut point);
+            if point.iter().fold(true, |finite, value| finite & value.is_finite()) {
+                rows.push(row);
+                for ((low, high), &value) in ranges.iter_mut().zip(&point) {
+                    (*low, *high) = (low.min(value), high.max(value));
+                }
+            } else if let Some(column) = point.iter().position(|value| value.is_infinite()) {
+                return Err(Error::data(format!("points, row {row}, column {column}"), "is infinite"));
+            }
+        }
+        Ok((rows, ranges))
+    };
+    let parts: Vec<Result<Survey>> = (0..len).into_par_iter().step_by(ROWS_PER_TASK).map(part).collect();
+    parts.into_iter().try_fold(empty(), |(mut rows, mut ranges), part| {
+        let part = part?;
+        rows.extend(part.0);
+        ranges.iter_mut().zip(part.1).for_each(|(all, part)| *all = (all.0.min(part.0), all.1.max(part.1)));
+        Ok((rows, ranges))
+    })
+}

@@ -1,0 +1,106 @@
+//! Points laid out for vector instructions, and the one product that every search runs on.
+
+use aligned_vec::AVec;
+use pulp::Simd;
+
+/// Points are stored in blocks of this many, coordinate by coordinate.
+pub(crate) const BLOCK: usize = 32;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Panel {
+    dim: usize,
+    len: usize,
+    blocks: AVec<f64>,
+}
+
+impl Panel {
+    pub fn new(dim: usize) -> Self {
+        Self { dim, len: 0, blocks: AVec::new(0) }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, point: &[f64]) {
+        let (start, lane) = (self.len / BLOCK * BLOCK * self.dim, self.len % BLOCK);
+        if self.blocks.len() == start {
+            self.blocks.resize(start + BLOCK * self.dim, 0.0);
+        }
+        for (lanes, &value) in self.blocks[start..].chunks_exact_mut(BLOCK).zip(&point[..self.dim]) {
+            lanes[lane] = value;
+        }
+        self.len += 1;
+    }
+
+    /// The length that [`project`](Self::project) writes for each direction. The tail is junk.
+    pub fn padded_len(&self) -> usize {
+        self.len.next_multiple_of(BLOCK)
+    }
+
+    /// Writes each point's product with each of `N` directions, one direction after the other.
+    #[inline(always)]
+    pub fn project<S: Simd, const N: usize>(&self, simd: S, directions: [&[f64]; N], out: &mut [f64]) {
+        // The sums must all stay in registers.
+        if N == 1 || S::REGISTER_COUNT >= 32 {
+            self.project_in_groups::<S, N, 4>(simd, directions, out);
+        } else {
+            self.project_in_groups::<S, N, 2>(simd, directions, out);
+        }
+    }
+
+    #[inline(always)]
+    fn project_in_groups<S: Simd, const N: usize, const G: usize>(
+        &self,
+        simd: S,
+        directions: [&[f64]; N],
+        out: &mut [f64],
+    ) {
+        let (vectors, stride) = (BLOCK / S::F64_LANES, self.padded_len() / S::F64_LANES);
+        let blocks = S::as_simd_f64s(&self.blocks[..self.padded_len() * self.dim]).0;
+        let out = S::as_mut_simd_f64s(out).0;
+        let directions = directions.map(|direction| &direction[..self.dim]);
+        for (index, block) in blocks.chunks_exact(vectors * self.dim).enumerate() {
+            for group in (0..vectors).step_by(G) {
+                let mut sums = [[simd.splat_f64s(0.0); G]; N];
+                for (column, lanes) in (0..self.dim).zip(block.chunks_exact(vectors)) {
+                    for (sums, direction) in sums.iter_mut().zip(directions) {
+                        let weight = simd.splat_f64s(direction[column]);
+                        for (sum, &lanes) in sums.iter_mut().zip(&lanes[group..group + G]) {
+                            *sum = simd.mul_add_e_f64s(weight, lanes, *sum);
+                        }
+                    }
+                }
+                for (direction, sums) in sums.iter().enumerate() {
+                    out[direction * stride + index * vectors + group..][..G].copy_from_slice(sums);
+                }
+            }
+        }
+    }
+}
+
+/// The lowest and the highest of `values`.
+#[inline(always)]
+pub(crate) fn range<S: Simd>(simd: S, values: &[f64]) -> (f64, f64) {
+    let (vectors, rest) = S::as_simd_f64s(values);
+    let (mut low, mut high) = (simd.splat_f64s(f64::INFINITY), simd.splat_f64s(f64::NEG_INFINITY));
+    for &vector in vectors {
+        (low, high) = (simd.min_f64s(low, vector), simd.max_f64s(high, vector));
+    }
+    let range = (simd.reduce_min_f64s(low), simd.reduce_max_f64s(high));
+    rest.iter().fold(range, |(low, high), &value| (low.min(value), high.max(value)))
+}
+
+/// Where `wanted`, which is one of `values`, first stands.
+#[inline(always)]
+pub(crate) fn position(values: &[f64], wanted: f64) -> usize {
+    // Whole groups are compared without branching, so that the test is one vector instruction.
+    let lacks = |group: &&[f64; 8]| group.iter().fold(true, |lacks, &value| lacks & (value != wanted));
+    let skipped = 8 * values.as_chunks().0.iter().take_while(lacks).count();
+    skipped + values[skipped..].iter().take_while(|&&value| value != wanted).count()
+}

@@ -1,0 +1,194 @@
+//! Both hulls against brute force and closed forms.
+
+use approx::assert_abs_diff_eq;
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, ShapeBuilder, array, concatenate, s};
+use nilm_hull::{ApproxHull, CertifiedHull, Hull, Partition, RandomRows, Selector, extremes};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+fn uniform(rows: usize, columns: usize, seed: u64) -> Array2<f64> {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    Array2::from_shape_simple_fn((rows, columns), || rng.random_range(-1.0..1.0))
+}
+
+fn scaled(points: &Array2<f64>) -> Array2<f64> {
+    let low = points.fold_axis(Axis(0), f64::MAX, |&a, &b| a.min(b));
+    let high = points.fold_axis(Axis(0), f64::MIN, |&a, &b| a.max(b));
+    (2.0 * points - &low - &high) / (high - low).mapv(|range| range.max(1e-300))
+}
+
+/// The oracle: tries every subset of up to d + 1 vertices, projecting by Gaussian elimination.
+fn brute_distance(vertices: ArrayView2<f64>, point: ArrayView1<f64>) -> f64 {
+    let subsets = (1_u32..1 << vertices.nrows()).filter(|subset| subset.count_ones() as usize <= vertices.ncols() + 1);
+    let distance = |subset: u32| {
+        let members: Vec<usize> = (0..vertices.nrows()).filter(|row| subset >> row & 1 == 1).collect();
+        let (base, k) = (vertices.row(members[0]), members.len() - 1);
+        let (edges, target) = (vertices.select(Axis(0), &members[1..]) - base, &point - &base);
+        let mut system = concatenate![Axis(1), edges.dot(&edges.t()), edges.dot(&target).insert_axis(Axis(1))];
+        for pivot in 0..k {
+            (system[[pivot, pivot]] > 1e-12).then_some(())?;
+            let unit = &system.row(pivot) / system[[pivot, pivot]];
+            system -= &(&system.column(pivot).insert_axis(Axis(1)) * &unit);
+            system.row_mut(pivot).assign(&unit);
+        }
+        let weights = system.column(k);
+        let offset: Array1<f64> = target - weights.dot(&edges);
+        (weights.iter().all(|&weight| weight >= -1e-12) && weights.sum() <= 1.0 + 1e-12)
+            .then(|| offset.dot(&offset).sqrt())
+    };
+    subsets.filter_map(distance).fold(f64::INFINITY, f64::min)
+}
+
+fn brute_vertices(points: &Array2<f64>) -> Vec<usize> {
+    let is_vertex = |&row: &usize| {
+        let others: Vec<_> =
+            (0..points.nrows()).filter(|&other| other < row || points.row(other) != points.row(row)).collect();
+        brute_distance(points.select(Axis(0), &others).view(), points.row(row)) > 1e-7
+    };
+    (0..points.nrows()).filter(is_vertex).collect()
+}
+
+fn exact(points: &Array2<f64>) -> Vec<usize> {
+    CertifiedHull::default().fit(points).unwrap().rows().to_vec()
+}
+
+#[test]
+fn exact_vertices_and_distances_match_brute_force() {
+    for seed in 0..60 {
+        let dim = 1 + seed as usize % 4;
+        // Small integers make duplicates and coplanar points common.
+        let points = uniform(11, dim, seed).mapv(|value| if seed % 3 == 0 { value } else { (value * 1.5).round() });
+        let hull = CertifiedHull::default().fit(&points).unwrap();
+        assert_eq!((hull.rows(), hull.tolerance()), (&*brute_vertices(&points), Some(0.0)), "seed {seed}");
+
+        let (points, queries) = (scaled(&points), uniform(10, dim, seed + 100) * 2.0);
+        let hull = CertifiedHull::default().fit(&points).unwrap();
+        let outside = hull.outside(&queries, 0.5).unwrap();
+        for ((query, distance), outside) in queries.outer_iter().zip(hull.distances(&queries).unwrap()).zip(outside) {
+            assert_abs_diff_eq!(distance, brute_distance(points.view(), query), epsilon = 1e-8);
+            assert_eq!(outside, distance > 0.5);
+        }
+    }
+}
+
+#[test]
+fn a_lattice_keeps_only_its_corners_and_measures_like_a_cube() {
+    let lattice =
+        Array2::from_shape_fn((3_usize.pow(7), 7), |(row, column)| (row / 3_usize.pow(column as u32) % 3) as f64 - 1.0);
+    let corners: Vec<_> =
+        (0..lattice.nrows()).filter(|&row| lattice.row(row).iter().all(|&value| value != 0.0)).collect();
+    let hull = CertifiedHull::default().fit(&lattice).unwrap();
+    assert_eq!(hull.rows(), corners);
+    let queries = uniform(300, 7, 1) * 1.5;
+    for (query, distance) in queries.outer_iter().zip(hull.distances(&queries).unwrap()) {
+        assert_abs_diff_eq!(
+            distance,
+            query.mapv(|value| (value.abs() - 1.0).max(0.0).powi(2)).sum().sqrt(),
+            epsilon = 1e-8
+        );
+    }
+}
+
+#[test]
+fn subspaces_scales_and_idle_columns_change_nothing() {
+    let points = uniform(500, 3, 2);
+    let vertices = exact(&points);
+    let embedded = points.dot(&uniform(3, 12, 3));
+    let stretched = &points * &array![1e-12, 1.0, 1e15];
+    let padded = concatenate![Axis(1), points, Array2::from_elem((500, 1), 7.0), points];
+    for variant in [embedded, stretched, padded, concatenate![Axis(0), points, points]] {
+        assert_eq!(exact(&variant), vertices);
+        let approximate = ApproxHull::default().fit(&variant).unwrap();
+        assert!(
+            approximate.rows().iter().all(|row| vertices.contains(row))
+                && approximate.rows().len() > vertices.len() / 2
+        );
+    }
+}
+
+#[test]
+fn tiny_inputs_work_and_bad_ones_are_errors() {
+    for (points, rows) in [
+        (uniform(3, 40, 4), vec![0, 1, 2]),
+        (Array2::ones((5, 2)), vec![0]),
+        (array![[f64::NAN, 9.], [0., 1.], [2., 0.]], vec![1, 2]),
+    ] {
+        assert_eq!(exact(&points), rows);
+        assert_eq!(ApproxHull::default().fit(&points).unwrap().rows(), rows);
+    }
+    for (points, cause) in [
+        (Array2::zeros((0, 3)), "0 rows"),
+        (Array2::zeros((3, 0)), "0 columns"),
+        (array![[0., f64::INFINITY]], "row 0, column 1"),
+    ] {
+        assert!(CertifiedHull::default().fit(&points).unwrap_err().to_string().contains(cause));
+    }
+    let hull = CertifiedHull::default().fit(&uniform(9, 2, 0)).unwrap();
+    assert!(hull.distances(&array![[f64::NAN, 0.]]).unwrap()[0].is_nan());
+    assert!(hull.distances(&array![[1e300, 0.]]).is_err() && hull.distances(&array![[0.]]).is_err());
+    assert!(CertifiedHull::default().tolerance(f64::NAN).fit(&uniform(9, 2, 0)).is_err());
+}
+
+#[test]
+fn tolerances_and_budgets_are_kept_and_reported() {
+    let points = scaled(&uniform(2000, 3, 5).mapv(|value| value.powi(3)));
+    let worst = |hull: &Hull| {
+        let vertices = points.select(Axis(0), hull.rows());
+        points.outer_iter().map(|point| brute_distance(vertices.view(), point)).fold(0.0, f64::max)
+    };
+    let loose = CertifiedHull::default().tolerance(0.7).fit(&points).unwrap();
+    assert!(worst(&loose) <= loose.tolerance().unwrap() + 1e-9 && loose.tolerance().unwrap() <= 0.7);
+    let small = CertifiedHull::default().max_vertices(6).fit(&points).unwrap();
+    assert_eq!(small.rows().len(), 6);
+    assert_abs_diff_eq!(small.tolerance().unwrap(), worst(&small), epsilon = 1e-8);
+    assert_abs_diff_eq!(small.max_distance(&points).unwrap(), worst(&small), epsilon = 1e-8);
+    assert_eq!(CertifiedHull::default().max_vertices(1000).fit(&points).unwrap().rows(), exact(&points));
+}
+
+#[test]
+fn extending_gives_the_hull_of_everything_and_survives_serde() {
+    let points = uniform(900, 4, 6);
+    let mut hull = CertifiedHull::default().fit(points.slice(s![..100, ..])).unwrap();
+    for more in points.slice(s![100.., ..]).axis_chunks_iter(Axis(0), 130) {
+        hull = serde_json::from_str(&serde_json::to_string(&hull).unwrap()).unwrap();
+        CertifiedHull::default().extend(&mut hull, more).unwrap();
+    }
+    assert_eq!(hull.rows(), exact(&points));
+}
+
+#[test]
+fn overlapping_f32_windows_give_the_same_rows_at_any_thread_count() {
+    let mut signal: Vec<f32> = uniform(6000, 1, 7).iter().map(|value| (value * 50.0).round() as f32).collect();
+    signal[3000] = 5000.0;
+    let windows = ArrayView2::from_shape((5991, 10).strides((1, 1)), &signal).unwrap();
+    let select = |threads, points: nilm_hull::Points| {
+        let selectors: [&dyn Selector; 2] = [&ApproxHull::default().seed(3), &CertifiedHull::default().tolerance(0.01)];
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| {
+            [usize::MAX, 40].map(|budget| selectors.map(|selector| selector.select(points, budget).unwrap()))
+        })
+    };
+    assert_eq!(select(1, windows.into()), select(5, (&windows.mapv(f64::from)).into()));
+}
+
+#[test]
+fn the_facet_search_matches_a_matrix_product() {
+    let (points, directions) = (scaled(&uniform(3001, 13, 8)), uniform(7, 13, 9));
+    for (products, [low, high]) in
+        directions.dot(&points.t()).outer_iter().zip(extremes(&points, directions.view()).unwrap())
+    {
+        assert!(products.iter().all(|product| (products[low]..=products[high]).contains(product)));
+    }
+}
+
+#[test]
+fn a_partition_trains_on_every_vertex_and_uses_each_row_once() {
+    let points = uniform(400, 2, 10);
+    let split = Partition::new(&ApproxHull::default(), &points, 240, 80, 1).unwrap();
+    assert!(ApproxHull::default().fit(&points).unwrap().rows().iter().all(|row| split.train.contains(row)));
+    assert_eq!((split.train.len(), split.validation.len(), split.test.len()), (240, 80, 80));
+    let mut all = [split.train, split.validation, split.test].concat();
+    all.sort();
+    assert!(all.into_iter().eq(0..400));
+    assert!(Partition::new(&RandomRows::default(), &points, 300, 101, 1).is_err());
+}

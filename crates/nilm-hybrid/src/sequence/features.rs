@@ -1,0 +1,96 @@
+//! What the network sees of the mains.
+//!
+//! Appliances differ mainly in the size of their steps, and a network learns "about 2.2 kW but not
+//! 2.7" far sooner from soft bins than from one number.
+
+use super::Shape;
+use ndarray::{Array3, ArrayView3};
+
+/// Plain features for each channel.
+const SCALARS: usize = 6;
+/// Bins from zero to `TOP_WATTS`, evenly spaced in asinh(watts / `KNEE_WATTS`).
+const BINS: usize = 24;
+const KNEE_WATTS: f32 = 100.0;
+const TOP_WATTS: f32 = 4000.0;
+/// Reactive power is smaller than active power by about this factor.
+const REACTIVE_GAIN: f32 = 3.0;
+
+const PER_CHANNEL: usize = SCALARS + 2 * BINS + 1;
+
+pub(super) fn count(channels: usize) -> usize {
+    channels * PER_CHANNEL + BINS + 1
+}
+
+/// From (crops, channels, cells) of watts to (crops, cells, features).
+pub(super) fn extract(shape: &Shape, crops: ArrayView3<f32>) -> Array3<f32> {
+    let (count_of_crops, channels, len) = crops.dim();
+    let (width, per_bin) = (count(channels), BINS as f32 / asinh(TOP_WATTS / KNEE_WATTS));
+    let mut features = Array3::zeros((count_of_crops, len, width));
+    let rows = features.as_slice_mut().unwrap_or_default().chunks_exact_mut(len * width);
+    for (crop, features) in crops.outer_iter().zip(rows) {
+        for (channel, watts) in crop.outer_iter().enumerate() {
+            let gain = if channel == 0 { 1.0 } else { REACTIVE_GAIN };
+            let watts: Vec<f32> = watts.iter().map(|watts| gain * watts).collect();
+            let base = rolling_minimum(
+                &watts,
+                shape.base_window,
+                if shape.ahead.is_some() { 0 } else { shape.base_window / 2 },
+            );
+            for (cell, features) in features.chunks_exact_mut(width).enumerate() {
+                let (now, excess) = (watts[cell], watts[cell] - base[cell]);
+                // Averaging splits a step over two samples, so the change over two shows its full size.
+                let [step, full_step] = [1, 2].map(|back| now - watts[cell.saturating_sub(back)]);
+                let (scalars, bins) = features[channel * PER_CHANNEL..][..PER_CHANNEL].split_at_mut(SCALARS);
+                let compressed = [excess / 50.0, step / 20.0, full_step / 20.0].map(|ratio| asinh(ratio) / 2.0);
+                scalars[..3].copy_from_slice(
+                    &[now / 2000.0, excess / 1500.0, step / 1000.0].map(|linear| linear.clamp(-50.0, 50.0)),
+                );
+                scalars[3..].copy_from_slice(&compressed);
+                spread(bins, BINS as f32 + per_bin * asinh(full_step / KNEE_WATTS));
+                if channel == 0 {
+                    spread(&mut features[channels * PER_CHANNEL..], per_bin * asinh(excess / KNEE_WATTS));
+                }
+            }
+        }
+    }
+    features
+}
+
+/// Several times quicker than the standard one, and as exact as features need.
+fn asinh(x: f32) -> f32 {
+    (x.abs() + (x * x + 1.0).sqrt()).ln().copysign(x)
+}
+
+/// Shares a weight of 1 between the two bins around `place`.
+fn spread(bins: &mut [f32], place: f32) {
+    let place = place.clamp(0.0, bins.len() as f32 - 1.001);
+    let lower = place as usize;
+    bins[lower + 1] = place - lower as f32;
+    bins[lower] = 1.0 - bins[lower + 1];
+}
+
+/// The minimum over each `window` of values that ends `ahead` places after a position.
+fn rolling_minimum(values: &[f32], window: usize, ahead: usize) -> Vec<f32> {
+    let mut minima = [&vec![f32::MAX; window - 1 - ahead], values, &vec![f32::MAX; ahead]].concat();
+    // Each pass doubles the stretch that an entry covers.
+    let mut covered = 1;
+    while covered < window {
+        let shift = covered.min(window - covered);
+        minima = minima.iter().zip(&minima[shift..]).map(|(&a, &b)| if a < b { a } else { b }).collect();
+        covered += shift;
+    }
+    minima
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_rolling_minimum_matches_brute_force() {
+        let values: Vec<f32> = (0..50).map(|index| ((index * index) as f32).sin()).collect();
+        for (window, ahead) in [(1, 0), (7, 0), (7, 3), (16, 8), (99, 49)] {
+            let around = |at: usize| &values[(at + ahead + 1).saturating_sub(window)..values.len().min(at + ahead + 1)];
+            let expected: Vec<f32> = (0..50).map(|at| around(at).iter().copied().fold(f32::MAX, f32::min)).collect();
+            assert_eq!(super::rolling_minimum(&values, window, ahead), expected);
+        }
+    }
+}

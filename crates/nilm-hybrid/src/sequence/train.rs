@@ -1,0 +1,175 @@
+use super::remix::Remixer;
+use super::{Net, Shape};
+use crate::Hybrid;
+use crate::dataset::{Dataset, clamp_to};
+use crate::familiarity::{SUMMARY_LEN, compress, summary};
+use crate::spec::Spec;
+use ndarray::{Array1, Array2, Array3, ArrayView3, Axis, s};
+use nilm_core::Result;
+use nilm_hull::Partition;
+use nilm_torch::{Device, Objective, Schedule, TorchResult, Training, Weights, tensor};
+use rand_chacha::ChaCha8Rng;
+use std::ops::Range;
+use tch::{Reduction, Tensor};
+
+/// A batch holds about this many cells, in no fewer than `MIN_CROPS` crops.
+const CELLS_PER_BATCH: usize = 4096;
+const MIN_CROPS: usize = 8;
+const MAX_VALIDATION_BATCHES: usize = 16;
+
+pub(crate) fn train(
+    settings: &Hybrid,
+    spec: &Spec,
+    shape: &Shape,
+    data: &Dataset,
+    start: Option<&Weights>,
+) -> TorchResult<(Weights, Vec<Training>)> {
+    let (kept, held_out) = divide(settings, shape, data)?;
+    let part = (kept != data.sections).then(|| data.part(&kept));
+    let training_data = part.as_ref().unwrap_or(data);
+
+    let (mut parameters, rng) = settings.begin(start, 0)?;
+    let days = training_data.len() as f64 * spec.period.as_secs_f64() / 86_400.0;
+    let (effort, pace) = if start.is_some() { (0.4, 0.5) } else { (1.0, 1.0) };
+    let steps = settings.steps.unwrap_or((effort * (800.0 * days.powf(0.25)).clamp(1000.0, 5000.0)) as usize);
+    let schedule = Schedule { steps, adam_rate: 3e-3 * pace, muon_rate: Some(0.01 * pace) };
+    let mut objective = Crops {
+        net: Net::new(&mut parameters, spec, shape)?,
+        remixer: Remixer::new(training_data, &spec.loads, spec.period.as_secs_f32()),
+        data,
+        held_out,
+        spec,
+        batch: (CELLS_PER_BATCH / shape.crop).max(MIN_CROPS),
+        crop: shape.crop,
+        weights: Array1::ones(spec.loads.len()),
+        rng,
+        device: settings.device,
+    };
+    objective.balance();
+    let (weights, training) =
+        schedule.train("training", &parameters, &mut objective, settings.observer.0.as_deref())?;
+    Ok((weights, vec![training]))
+}
+
+type Stretches = Vec<Range<usize>>;
+
+/// The stretches to train on, and the blocks to validate on.
+fn divide(settings: &Hybrid, shape: &Shape, data: &Dataset) -> Result<(Stretches, Stretches)> {
+    let fraction = settings.validation.unwrap_or(0.0);
+    let (mut blocks, mut held_out) = (vec![], vec![]);
+    for (index, block) in data.blocks(shape.crop).into_iter().enumerate() {
+        let is_due = ((index + 1) as f64 * fraction) as usize > held_out.len();
+        if is_due { &mut held_out } else { &mut blocks }.push(block);
+    }
+    if let Some(share) = settings.share {
+        // Whole crops would nearly all be vertices, so the selector sees a few summaries of each.
+        let mut points = Array2::zeros((blocks.len(), SUMMARY_LEN + data.targets.nrows()));
+        for (block, mut point) in blocks.iter().zip(points.outer_iter_mut()) {
+            let targets = data.targets.slice(s![.., block.clone()]);
+            let energies = targets
+                .outer_iter()
+                .map(|watts| compress(watts.iter().map(|watts| watts.max(0.0)).sum::<f32>() / block.len() as f32));
+            point.assign(&Array1::from_iter(
+                summary(data.inputs.slice(s![0, block.clone()])).into_iter().chain(energies),
+            ));
+        }
+        let budget = (blocks.len() as f64 * share).ceil() as usize;
+        let chosen = Partition::new(&*settings.row_selector(), &points, budget, 0, settings.seed)?.train;
+        blocks = chosen.into_iter().map(|index| blocks[index].clone()).collect();
+    }
+    let mut stretches: Stretches = vec![];
+    for block in blocks {
+        match stretches.last_mut() {
+            Some(last) if last.end == block.start && data.section_of(block.start).start < block.start => {
+                last.end = block.end
+            }
+            _ => stretches.push(block),
+        }
+    }
+    Ok((stretches, held_out))
+}
+
+struct Crops<'a> {
+    net: Net<'a>,
+    remixer: Remixer<'a>,
+    data: &'a Dataset,
+    held_out: Stretches,
+    spec: &'a Spec,
+    batch: usize,
+    crop: usize,
+    /// Each appliance's weight in the loss.
+    weights: Array1<f32>,
+    rng: ChaCha8Rng,
+    device: Device,
+}
+
+impl Crops<'_> {
+    /// The mains as (crops, channels, cells), and the targets as (crops, appliances, cells).
+    fn draw(&mut self, crops: usize) -> (Array3<f32>, Array3<f32>) {
+        let mut mains = Array3::zeros((crops, self.spec.channels(), self.crop));
+        let mut targets = Array3::zeros((crops, self.spec.loads.len(), self.crop));
+        for (mains, targets) in mains.outer_iter_mut().zip(targets.outer_iter_mut()) {
+            self.remixer.crop(&mut self.rng, mains, targets);
+        }
+        (mains, targets)
+    }
+
+    /// Gives rarely used appliances more weight, so that they are not just predicted as off.
+    fn balance(&mut self) {
+        let (_, targets) = self.draw(256);
+        for ((weight, watts), load) in self.weights.iter_mut().zip(targets.axis_iter(Axis(1))).zip(&self.spec.loads) {
+            let on = watts.iter().filter(|&&watts| watts > load.usage.on_watts).count();
+            *weight = (on as f32 / watts.len() as f32 + 0.003).sqrt().recip();
+        }
+        self.weights /= self.weights.sum() / self.weights.len() as f32;
+    }
+
+    /// The gate's cross-entropy, the absolute error of the gated power, and that of the power where on.
+    fn loss_on(&self, mains: ArrayView3<f32>, targets: ArrayView3<f32>) -> TorchResult<Tensor> {
+        let (logits, power) = self.net.forward(mains)?;
+        let targets = targets.slice_move(s![.., .., ..logits.size3()?.1 as usize]).permuted_axes([0, 2, 1]);
+        let each = |value: &dyn Fn(f32, usize) -> f32| {
+            let known = |(index, appliance): (_, usize)| {
+                if f32::is_nan(targets[index]) { 0.0 } else { value(targets[index], appliance) }
+            };
+            tensor(&Array3::from_shape_fn(targets.dim(), |index| known((index, index.2))), self.device)
+        };
+        let on = each(&|watts, appliance| f32::from(watts > self.spec.loads[appliance].usage.on_watts))?;
+        let target = each(&|watts, appliance| watts / self.spec.loads[appliance].usage.mean_on_watts)?;
+        let weight = each(&|_, appliance| self.weights[appliance])?;
+
+        let gated =
+            self.net.standby_watts.f_div(&self.net.mean_on_watts)?.f_lerp_tensor(&power, &logits.f_sigmoid()?)?;
+        let error = |estimate: &Tensor| estimate.f_sub(&target)?.f_abs();
+        let gate = logits.f_binary_cross_entropy_with_logits::<Tensor>(&on, None, None, Reduction::None)?;
+        let loss = gate.f_add(&error(&gated)?.f_mul_scalar(2.0)?)?.f_addcmul(&on, &error(&power)?)?;
+        Ok(loss.f_mul(&weight)?.f_mean(None)?)
+    }
+}
+
+impl Objective for Crops<'_> {
+    fn loss(&mut self) -> TorchResult<Tensor> {
+        let (mains, targets) = self.draw(self.batch);
+        self.loss_on(mains.view(), targets.view())
+    }
+
+    fn validation_loss(&mut self) -> TorchResult<Option<f64>> {
+        let thinning = self.held_out.len() / (MAX_VALIDATION_BATCHES * self.batch) + 1;
+        let (blocks, mut total) = (self.held_out.iter().step_by(thinning).collect::<Vec<_>>(), 0.0);
+        for batch in blocks.chunks(self.batch) {
+            let cut = |all: &Array2<f32>, pad: bool| {
+                Array3::from_shape_fn((batch.len(), all.nrows(), self.crop), |(crop, row, cell)| {
+                    let block = batch[crop];
+                    if pad || cell < block.len() {
+                        all[[row, clamp_to(block, (block.start + cell) as isize)]]
+                    } else {
+                        f32::NAN
+                    }
+                })
+            };
+            let loss = self.loss_on(cut(&self.data.inputs, true).view(), cut(&self.data.targets, false).view())?;
+            total += loss.f_double_value(&[])? * batch.len() as f64;
+        }
+        Ok((!blocks.is_empty()).then(|| total / blocks.len() as f64))
+    }
+}

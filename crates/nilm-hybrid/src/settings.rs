@@ -1,0 +1,178 @@
+use nilm_core::{Error, Observer, Result, Selector};
+use nilm_hull::{ApproxHull, CertifiedHull, RandomRows};
+use nilm_torch::Device;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Which network to train.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Preset {
+    /// One sequence-to-sequence network for all appliances.
+    #[default]
+    Default,
+    /// As published by Laouali et al. (2022): a network per appliance, and one output per window.
+    Paper,
+}
+
+/// The built-in row selectors, by the names that a settings file uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Selection {
+    /// [`ApproxHull`].
+    ApproxHull,
+    /// [`CertifiedHull`], to a tolerance of 0.05.
+    CertifiedHull,
+    /// [`RandomRows`].
+    Random,
+}
+
+/// Settings for training a [`HybridModel`](crate::HybridModel). What is left unset follows from the data.
+///
+/// They serialise under the names of their methods, with durations in seconds. A plugged-in
+/// selector or observer is left out.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Hybrid {
+    pub(crate) preset: Preset,
+    pub(crate) seed: u64,
+    pub(crate) device: Device,
+    pub(crate) steps: Option<usize>,
+    pub(crate) period: Option<f64>,
+    pub(crate) look_ahead: Option<f64>,
+    pub(crate) validation: Option<f64>,
+    pub(crate) share: Option<f64>,
+    pub(crate) selection: Option<Selection>,
+    pub(crate) on_watts: BTreeMap<String, f32>,
+    pub(crate) window: BTreeMap<String, usize>,
+    #[serde(skip)]
+    selector: Plugged<dyn Selector>,
+    #[serde(skip)]
+    pub(crate) observer: Plugged<dyn Observer>,
+}
+
+impl Hybrid {
+    /// The published network, with ApproxHull selection.
+    pub fn paper() -> Self {
+        Self::default().preset(Preset::Paper)
+    }
+
+    /// Which network to train.
+    pub fn preset(self, preset: Preset) -> Self {
+        Self { preset, ..self }
+    }
+
+    /// Seeds everything random. The same seed, device and thread count give the same model.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Where to train, and where the fitted model runs.
+    pub fn device(self, device: Device) -> Self {
+        Self { device, ..self }
+    }
+
+    /// The most training steps for each network.
+    pub fn steps(self, steps: usize) -> Self {
+        Self { steps: Some(steps), ..self }
+    }
+
+    /// The period that the network works at. Finer data is averaged to it.
+    pub fn period(self, period: Duration) -> Self {
+        Self { period: Some(period.as_secs_f64()), ..self }
+    }
+
+    /// Limits how far past a row the model may look to estimate it, which is a
+    /// [`Stream`](crate::Stream)'s delay.
+    pub fn look_ahead(self, look_ahead: Duration) -> Self {
+        Self { look_ahead: Some(look_ahead.as_secs_f64()), ..self }
+    }
+
+    /// The fraction of the data that is held out for early stopping.
+    ///
+    /// The paper preset holds out 0.1 of its windows at random. The default preset holds out
+    /// nothing; if asked to, it takes blocks of time.
+    pub fn validation(self, fraction: f64) -> Self {
+        Self { validation: Some(fraction), ..self }
+    }
+
+    /// Trains on only this fraction of the windows: those that the selector picks, and then random ones.
+    pub fn share(self, fraction: f64) -> Self {
+        Self { share: Some(fraction), ..self }
+    }
+
+    /// Picks the training windows with a built-in selector, seeded by [`seed`](Self::seed).
+    pub fn selection(self, selection: Selection) -> Self {
+        Self { selection: Some(selection), selector: Plugged(None), ..self }
+    }
+
+    /// Picks the training windows with any selector. See [`share`](Self::share).
+    pub fn selector(self, selector: impl Selector + 'static) -> Self {
+        Self { selector: Plugged(Some(Arc::new(selector))), ..self }
+    }
+
+    /// The power above which an appliance counts as on.
+    pub fn on_watts(mut self, appliance: impl Into<String>, watts: f32) -> Self {
+        self.on_watts.insert(appliance.into(), watts);
+        self
+    }
+
+    /// An appliance's window length in samples, for the paper preset.
+    pub fn window(mut self, appliance: impl Into<String>, samples: usize) -> Self {
+        self.window.insert(appliance.into(), samples);
+        self
+    }
+
+    /// Reports progress to `observer`, which can also cancel the fit.
+    pub fn observer(self, observer: impl Observer + 'static) -> Self {
+        Self { observer: Plugged(Some(Arc::new(observer))), ..self }
+    }
+
+    pub(crate) fn row_selector(&self) -> Arc<dyn Selector> {
+        self.selector.0.clone().unwrap_or_else(|| match self.selection.unwrap_or(Selection::ApproxHull) {
+            Selection::ApproxHull => Arc::new(ApproxHull::default().seed(self.seed)),
+            Selection::CertifiedHull => Arc::new(CertifiedHull::default().tolerance(0.05)),
+            Selection::Random => Arc::new(RandomRows::default().seed(self.seed)),
+        })
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        self.device.available()?;
+        self.period.map_or(Ok(()), |seconds| Error::check_setting("period", seconds, 0.001..=86_400.0))?;
+        self.look_ahead.map_or(Ok(()), |seconds| Error::check_setting("look_ahead", seconds, 0.0..=86_400.0))?;
+        self.validation.map_or(Ok(()), |fraction| Error::check_setting("validation", fraction, 0.0..=0.5))?;
+        self.share.map_or(Ok(()), |fraction| Error::check_setting("share", fraction, 1e-6..=1.0))?;
+        self.on_watts.values().try_for_each(|&watts| Error::check_setting("on_watts", watts, 0.0..1e6))?;
+        if self.preset == Preset::Default && !self.window.is_empty() {
+            return Err(Error::Setting {
+                name: "window",
+                cause: "only the paper preset has a window per appliance".into(),
+            });
+        }
+        Ok(())
+    }
+}
+
+/// An optional part that the user supplies.
+pub(crate) struct Plugged<T: ?Sized>(pub Option<Arc<T>>);
+
+impl<T: ?Sized> Default for Plugged<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T: ?Sized> Clone for Plugged<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T: ?Sized> fmt::Debug for Plugged<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.as_ref().map(|_| "..").fmt(f)
+    }
+}

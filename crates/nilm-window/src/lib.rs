@@ -1,0 +1,30 @@
+//! Prepares power recordings for learning: resampling, cleaning, scaling, sliding windows, and
+//! on/off states.
+//!
+//! ```
+//! use nilm_core::{Recording, Time};
+//! use nilm_window::{Windows, resample};
+//! use std::time::Duration;
+//!
+//! let second = Duration::from_secs(1);
+//! let house = Recording::regular(Time::from_seconds(0), second, (0..60).map(|w| w as f32).collect())?;
+//! let house = resample(&house, 10 * second)?;
+//! let windows = Windows::new(&house, 4, 1)?;
+//! let views = windows.views(house.mains())?;
+//! assert_eq!(views[0].row(2).to_vec(), [24.5, 34.5, 44.5, 54.5]);
+//! # Ok::<(), nilm_core::Error>(())
+//! ```
+
+mod activation;
+mod clean;
+mod daily;
+mod resample;
+mod scale;
+mod windows;
+
+pub use activation::{Activation, OnOff, Usage};
+pub use clean::{Fault, FaultKind, clean};
+pub use daily::{DailyEnergy, daily_energy};
+pub use resample::{Grid, resample};
+pub use scale::Scaler;
+pub use windows::{Windows, runs, sections, sliding};

@@ -1,0 +1,88 @@
+use ndarray::{ArrayView2, ShapeBuilder};
+use nilm_core::{Error, Recording, Result};
+use std::ops::Range;
+
+/// The maximal runs of `true`.
+pub fn runs(flags: impl IntoIterator<Item = bool>) -> Vec<Range<usize>> {
+    let mut runs: Vec<Range<usize>> = vec![];
+    for (row, _) in flags.into_iter().enumerate().filter(|&(_, flag)| flag) {
+        match runs.last_mut() {
+            Some(run) if run.end == row => run.end += 1,
+            _ => runs.push(row..row + 1),
+        }
+    }
+    runs
+}
+
+/// The good sections: runs of rows without a skipped period, in which the mains and any reactive
+/// power and generation are known. [`resample`](crate::resample) first to bridge short holes.
+pub fn sections(recording: &Recording) -> Vec<Range<usize>> {
+    let (time, reactive, skip) = (recording.time(), recording.reactive(), recording.period() * 3 / 2);
+    let mut sections: Vec<Range<usize>> = vec![];
+    for (row, watts) in recording.consumption().enumerate() {
+        if watts.is_nan() || reactive.is_some_and(|var| var[row].is_nan()) {
+            continue;
+        }
+        match sections.last_mut() {
+            Some(section) if section.end == row && time[row] - time[row - 1] <= skip => section.end += 1,
+            _ => sections.push(row..row + 1),
+        }
+    }
+    sections
+}
+
+/// Overlapping windows of `values`, one in each row, as a view that copies nothing.
+pub fn sliding<T>(values: &[T], length: usize, stride: usize) -> Result<ArrayView2<'_, T>> {
+    Error::check_setting("length", length, 1..=values.len())?;
+    Error::check_setting("stride", stride, 1..)?;
+    let count = (values.len() - length) / stride + 1;
+    let shape = (count, length).strides((stride.min(values.len()), 1));
+    ArrayView2::from_shape(shape, values).map_err(|cause| Error::data("windows", cause))
+}
+
+/// Where a recording's sliding windows lie. None crosses a gap.
+///
+/// The same `Windows` cuts inputs and targets, so they stay aligned: [`views`](Self::views) of a
+/// submeter are sequence targets, and [`points`](Self::points) of it are point targets.
+#[derive(Clone, Debug)]
+pub struct Windows {
+    sections: Vec<Range<usize>>,
+    rows: usize,
+    length: usize,
+    stride: usize,
+}
+
+impl Windows {
+    /// Windows of `length` rows, `stride` rows apart, within each of the [`sections`].
+    pub fn new(recording: &Recording, length: usize, stride: usize) -> Result<Self> {
+        Error::check_setting("length", length, 1..)?;
+        Error::check_setting("stride", stride, 1..)?;
+        let sections = sections(recording).into_iter().filter(|section| section.len() >= length).collect();
+        Ok(Self { sections, rows: recording.len(), length, stride })
+    }
+
+    /// Each window's first row.
+    pub fn starts(&self) -> impl Iterator<Item = usize> {
+        self.sections.iter().flat_map(|section| (section.start..=section.end - self.length).step_by(self.stride))
+    }
+
+    /// One (windows, length) view of `channel` for each section.
+    pub fn views<'a>(&self, channel: &'a [f32]) -> Result<Vec<ArrayView2<'a, f32>>> {
+        self.check(channel)?;
+        self.sections.iter().map(|section| sliding(&channel[section.clone()], self.length, self.stride)).collect()
+    }
+
+    /// The value of `channel` at `offset` within each window.
+    pub fn points(&self, channel: &[f32], offset: usize) -> Result<Vec<f32>> {
+        self.check(channel)?;
+        Error::check_setting("offset", offset, 0..self.length)?;
+        Ok(self.starts().map(|start| channel[start + offset]).collect())
+    }
+
+    fn check(&self, channel: &[f32]) -> Result<()> {
+        if channel.len() == self.rows {
+            return Ok(());
+        }
+        Err(Error::data("channel", format!("has {} rows, but the windows were cut from {}", channel.len(), self.rows)))
+    }
+}
