@@ -19,6 +19,7 @@ mod file;
 mod points;
 mod progress;
 mod recording;
+mod sample;
 mod time;
 mod traits;
 
@@ -28,5 +29,6 @@ pub use file::write_atomically;
 pub use points::Points;
 pub use progress::{CancelToken, Observer, Progress};
 pub use recording::{MAX_WATTS, Recording};
+pub use sample::Sample;
 pub use time::{Time, kilowatt_hours};
 pub use traits::{Disaggregator, Selector};

@@ -195,7 +195,12 @@ impl Recording {
 
     /// The longest step between rows that is bridged: a minute, or 3.5 periods if that is more.
     pub fn max_step(&self) -> Duration {
-        (self.period * 7 / 2).max(Duration::from_secs(60))
+        Self::max_step_at(self.period)
+    }
+
+    /// The [`max_step`](Self::max_step) of a recording with this period.
+    pub fn max_step_at(period: Duration) -> Duration {
+        (period.saturating_mul(7) / 2).max(Duration::from_secs(60))
     }
 
     /// The stretch of time that each row stands for: up to the next row, or one period before a gap.

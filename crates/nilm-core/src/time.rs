@@ -1,12 +1,12 @@
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
 use std::ops::{Add, Sub};
 use std::time::Duration;
 
 const MICROS: i64 = 1_000_000;
 
-/// An instant, in microseconds since the Unix epoch. It prints as Unix seconds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+/// An instant, in microseconds since the Unix epoch. It prints and serialises as Unix seconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Time(i64);
 
 impl Time {
@@ -68,6 +68,21 @@ impl Sub for Time {
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.0 % MICROS == 0 { (self.0 / MICROS).fmt(f) } else { self.seconds().fmt(f) }
+    }
+}
+
+impl Serialize for Time {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_f64(self.seconds())
+    }
+}
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let seconds = f64::deserialize(deserializer)?;
+        // Taken apart, since the product would round away the last microsecond.
+        let fraction = (seconds.fract() * MICROS as f64).round() as i64;
+        Ok(Self(Self::from_seconds(seconds as i64).0.saturating_add(fraction)))
     }
 }
 

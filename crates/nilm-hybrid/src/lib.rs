@@ -31,4 +31,4 @@ mod stream;
 pub use fit::FitReport;
 pub use model::HybridModel;
 pub use settings::{Hybrid, Preset, Selection};
-pub use stream::{Event, Sample, Stream, StreamState, Update};
+pub use stream::{Event, Stream, StreamState, Update};

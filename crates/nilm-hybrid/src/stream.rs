@@ -1,33 +1,13 @@
 //! Live disaggregation: the batch computation, run on a short buffer as samples arrive.
 
 use crate::HybridModel;
-use nilm_core::{Disaggregator, Error, Recording, Result, Time};
+use nilm_core::{Disaggregator, Error, Recording, Result, Sample, Time};
 use nilm_window::Grid;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 /// The rate of the samples is checked on this many of the latest.
 const RATE_SAMPLES: usize = 16;
-
-/// One reading from a meter.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sample {
-    /// When it was taken.
-    pub time: Time,
-    /// Active power, in watts.
-    pub mains: f32,
-    /// Reactive power, in var.
-    pub reactive: Option<f32>,
-    /// Local generation, in watts.
-    pub generation: Option<f32>,
-}
-
-impl Sample {
-    /// A reading of active power alone.
-    pub fn new(time: Time, mains: f32) -> Self {
-        Self { time, mains, reactive: None, generation: None }
-    }
-}
 
 /// An appliance switched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
