@@ -4,8 +4,6 @@ use crate::{Hybrid, HybridModel, Preset, familiarity, paper, sequence};
 use nilm_core::{Disaggregator, Error, Recording, Result};
 use nilm_torch::{Parameters, Training, Weights};
 use nilm_window::{Fault, Usage, clean};
-use rand::SeedableRng;
-use rand_chacha::ChaCha8Rng;
 use std::fmt;
 use std::time::Duration;
 
@@ -155,18 +153,11 @@ impl Hybrid {
         )
     }
 
-    /// The parameters to start from, and a generator for batches. Each `network` gets its own streams.
-    pub(crate) fn begin<'a>(&self, start: Option<&'a Weights>, network: u64) -> Result<(Parameters<'a>, ChaCha8Rng)> {
-        let [for_weights, for_batches] = [1, 2].map(|stream| {
-            let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
-            rng.set_stream(2 * network + stream);
-            rng
-        });
-        let parameters = match start {
-            Some(weights) => Parameters::saved(weights, self.device)?,
-            None => Parameters::random(for_weights, self.device)?,
-        };
-        Ok((parameters, for_batches))
+    pub(crate) fn initial_parameters<'a>(&self, start: Option<&'a Weights>) -> Result<Parameters<'a>> {
+        start.map_or_else(
+            || Parameters::random(self.seed, self.device),
+            |weights| Parameters::saved(weights, self.device),
+        )
     }
 
     fn train(

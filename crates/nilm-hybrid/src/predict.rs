@@ -1,18 +1,17 @@
 //! From a recording's rows to the network's cells, through the network in tiles, and back.
 
 use crate::dataset::{clamp_to, input_channels, network_input};
-use crate::spec::Network;
 use crate::{HybridModel, familiarity};
 use ndarray::{Array2, Array3, ArrayView2, s};
 use nilm_core::{Appliance, Disaggregator, Estimate, Recording, Result, Time};
-use nilm_torch::{Parameters, TorchResult, array};
+use nilm_torch::{Parameters, TorchResult, array, side_by_side, workers};
 use nilm_window::{Grid, sections};
 use std::ops::{Range, RangeInclusive};
 
 /// Rows are taken this many at a time, which bounds the working memory.
 const ROWS_PER_PIECE: usize = 1 << 20;
 /// About this many cells go through the network at once, so that its tensors stay in cache.
-const CELLS_PER_BATCH: usize = 8192;
+const CELLS_PER_BATCH: usize = 4096;
 /// A smaller change in the mains between two cells is not put down to any appliance.
 const MIN_STEP_WATTS: f32 = 30.0;
 
@@ -47,7 +46,6 @@ impl HybridModel {
     pub(crate) fn estimate(&self, recording: &Recording, rows: Range<usize>, grid: &Grid) -> Result<Estimate> {
         let (asked, input) =
             (recording.slice(rows)?, network_input(&recording.keep_submeters(&[])?, self.needs_reactive())?);
-        let network = self.spec().build(&mut Parameters::saved(self.weights(), self.device)?)?;
         let (tiling, time) = (self.spec().tiling(), asked.time());
         let mut output = Output::unknown(self.appliances().len(), asked.len());
         for first in (0..asked.len()).step_by(ROWS_PER_PIECE) {
@@ -58,7 +56,7 @@ impl HybridModel {
             let context = input.rows_within(from - 2 * input.max_step()..to + 2 * input.max_step());
             let cells = grid.resample(&input.slice(context)?)?;
             let channels = input_channels(&cells);
-            let by_cell = self.predict_cells(&*network, &cells, channels.view(), grid, wanted)?;
+            let by_cell = self.predict_cells(&cells, channels.view(), grid, wanted)?;
 
             let mut cell = 0;
             for (row, consumption) in piece.clone().zip(asked.slice(piece)?.consumption()) {
@@ -93,7 +91,6 @@ impl HybridModel {
     /// Runs the tiles that hold the `wanted` cell numbers.
     fn predict_cells(
         &self,
-        network: &dyn Network,
         cells: &Recording,
         channels: ArrayView2<f32>,
         grid: &Grid,
@@ -114,15 +111,13 @@ impl HybridModel {
                 |offset: usize| (start + offset as isize).clamp(section.start as isize, section.end as isize) as usize;
             clip(part.start)..clip(part.end)
         };
-        for batch in tiles.chunks(CELLS_PER_BATCH.div_ceil(tiling.len())) {
-            let input =
-                Array3::from_shape_fn((batch.len(), channels.nrows(), tiling.len()), |(tile, channel, cell)| {
-                    let (section, start) = &batch[tile];
-                    channels[[channel, clamp_to(section, start + cell as isize - tiling.before as isize)]]
-                });
-            let (on_probability, watts) = network.predict(input.view())?;
-            for (values, into) in [(on_probability, &mut output.on_probability), (watts, &mut output.watts)] {
-                let values: Array3<f32> = array(&values)?;
+        let batches: Vec<&[Tile]> = tiles.chunks(CELLS_PER_BATCH.div_ceil(tiling.len())).collect();
+        let shares = batches.chunks(batches.len().div_ceil(workers(self.device)).max(1));
+        let results = side_by_side(shares.collect(), |share| self.run(share, channels))
+            .into_iter()
+            .collect::<TorchResult<Vec<_>>>()?;
+        for (batch, results) in batches.iter().zip(results.iter().flatten()) {
+            for (values, into) in results.iter().zip([&mut output.on_probability, &mut output.watts]) {
                 for (tile, values) in batch.iter().zip(values.outer_iter()) {
                     let rows = within(tile, 0..tiling.keep);
                     let skipped = (rows.start as isize - tile.1) as usize;
@@ -143,5 +138,21 @@ impl HybridModel {
             output.unfamiliar[block.clone()].fill(unfamiliar);
         }
         Ok(output)
+    }
+
+    /// For each batch, the on-probability and the watts as (tiles, cells, appliances).
+    fn run(&self, batches: &[&[Tile]], channels: ArrayView2<f32>) -> TorchResult<Vec<[Array3<f32>; 2]>> {
+        let (network, tiling) =
+            (self.spec().build(&mut Parameters::saved(self.weights(), self.device)?)?, self.spec().tiling());
+        let run = |batch: &&[Tile]| {
+            let input =
+                Array3::from_shape_fn((batch.len(), channels.nrows(), tiling.len()), |(tile, channel, cell)| {
+                    let (section, start) = &batch[tile];
+                    channels[[channel, clamp_to(section, start + cell as isize - tiling.before as isize)]]
+                });
+            let (on_probability, watts) = network.predict(input.view())?;
+            Ok([array(&on_probability)?, array(&watts)?])
+        };
+        batches.iter().map(run).collect()
     }
 }

@@ -1,70 +1,60 @@
 //! Adam, and Muon for hidden weight matrices.
 
-use crate::{Parameters, Schedule, TorchResult};
-use tch::{COptimizer, Tensor};
+use crate::{Schedule, TorchResult};
+use tch::Tensor;
 
-const MAX_GRADIENT_NORM: f64 = 1.0;
-const MUON_MOMENTUM: f64 = 0.9;
+const MOMENTUM: f64 = 0.9;
+const ADAM_MEMORY: f64 = 0.98;
 const MUON_DECAY: f64 = 0.05;
 
+/// One tensor and its optimiser's state.
 pub(crate) struct Optimiser {
-    tensors: Vec<Tensor>,
-    adam: COptimizer,
-    /// The matrices that Muon updates, each with its momentum.
-    muon: Vec<(Tensor, Tensor)>,
-    adam_rate: f64,
-    muon_rate: f64,
+    weight: Tensor,
+    momentum: Tensor,
+    /// Adam's mean squared gradient. Muon has none.
+    squares: Option<Tensor>,
+    peak_rate: f64,
+    steps: i32,
 }
 
 impl Optimiser {
-    pub fn new(parameters: &Parameters, schedule: &Schedule) -> TorchResult<Self> {
-        let mut adam = COptimizer::adamw(schedule.adam_rate, 0.9, 0.98, 0.0, 1e-8, false)?;
-        let (mut tensors, mut muon) = (vec![], vec![]);
-        for (name, tensor) in &parameters.tensors {
-            tensors.push(tensor.f_set_requires_grad(true)?);
-            if schedule.muon_rate.is_some() && tensor.dim() > 1 && !name.starts_with("head") {
-                muon.push((tensor.shallow_clone(), tensor.f_zeros_like()?));
-            } else {
-                adam.add_parameters(tensor, 0)?;
-            }
-        }
-        Ok(Self { tensors, adam, muon, adam_rate: schedule.adam_rate, muon_rate: schedule.muon_rate.unwrap_or(0.0) })
+    pub fn new(name: &str, weight: &Tensor, schedule: &Schedule) -> TorchResult<Self> {
+        let muon_rate = schedule.muon_rate.filter(|_| weight.dim() > 1 && !name.starts_with("head"));
+        Ok(Self {
+            // A detached tensor shares its values, and is changed in place without being tracked.
+            weight: weight.f_detach()?,
+            momentum: weight.f_zeros_like()?,
+            squares: muon_rate.is_none().then(|| weight.f_zeros_like()).transpose()?,
+            peak_rate: muon_rate.unwrap_or(schedule.adam_rate),
+            steps: 0,
+        })
     }
 
-    /// One step down `loss`, at `pace` times the peak learning rates.
-    pub fn step(&mut self, loss: &Tensor, pace: f64) -> TorchResult<()> {
-        self.tensors.iter_mut().for_each(Tensor::zero_grad);
-        loss.f_backward()?;
-        let _untracked = tch::no_grad_guard();
-        self.clip()?;
-        self.adam.set_learning_rate(self.adam_rate * pace)?;
-        self.adam.step()?;
-        let rate = self.muon_rate * pace;
-        for (weight, momentum) in &mut self.muon {
-            let gradient = weight.grad();
-            let _ = momentum.f_lerp_(&gradient, 1.0 - MUON_MOMENTUM)?;
-            let update = gradient.f_lerp(momentum, MUON_MOMENTUM)?.f_flatten(1, -1)?;
-            let (rows, columns) = update.size2()?;
-            let update = if rows > columns {
-                orthogonalise(&update.f_transpose(0, 1)?)?.f_transpose(0, 1)?
-            } else {
-                orthogonalise(&update)?
-            };
-            let size = rate * (rows as f64 / columns as f64).max(1.0).sqrt();
-            let _ = weight
-                .f_mul_scalar_(1.0 - rate * MUON_DECAY)?
-                .f_sub_(&update.f_reshape_as(momentum)?.f_mul_scalar(size)?)?;
+    /// One step down `gradient`, at `pace` times the peak learning rate. Its scale does not matter.
+    pub fn step(&mut self, gradient: &Tensor, pace: f64) -> TorchResult<()> {
+        self.steps += 1;
+        let rate = self.peak_rate * pace;
+        let _ = self.momentum.f_lerp_(gradient, 1.0 - MOMENTUM)?;
+        if let Some(squares) = &mut self.squares {
+            let _ = squares.f_lerp_(&gradient.f_square()?, 1.0 - ADAM_MEMORY)?;
+            let size = rate * (1.0 - ADAM_MEMORY.powi(self.steps)).sqrt() / (1.0 - MOMENTUM.powi(self.steps));
+            let _ = self
+                .weight
+                .f_addcdiv_(&self.momentum, &squares.f_sqrt()?.f_add_scalar_(1e-8)?.f_mul_scalar_(-1.0 / size)?)?;
+            return Ok(());
         }
-        Ok(())
-    }
-
-    fn clip(&self) -> TorchResult<()> {
-        let mut gradients: Vec<Tensor> = self.tensors.iter().map(Tensor::grad).collect();
-        let norms = gradients.iter().map(Tensor::f_norm).collect::<Result<Vec<_>, _>>()?;
-        let norm = Tensor::f_stack(&norms, 0)?.f_norm()?.f_double_value(&[])?;
-        for gradient in gradients.iter_mut().filter(|_| norm > MAX_GRADIENT_NORM) {
-            let _ = gradient.f_mul_scalar_(MAX_GRADIENT_NORM / norm)?;
-        }
+        let update = gradient.f_lerp(&self.momentum, MOMENTUM)?.f_flatten(1, -1)?;
+        let (rows, columns) = update.size2()?;
+        let update = if rows > columns {
+            orthogonalise(&update.f_transpose(0, 1)?)?.f_transpose(0, 1)?
+        } else {
+            orthogonalise(&update)?
+        };
+        let size = rate * (rows as f64 / columns as f64).max(1.0).sqrt();
+        let _ = self
+            .weight
+            .f_mul_scalar_(1.0 - rate * MUON_DECAY)?
+            .f_sub_(&update.f_reshape_as(gradient)?.f_mul_scalar_(size)?)?;
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 use crate::{Device, TorchResult, array, tensor};
 use ndarray::ArrayD;
 use nilm_core::{Error, Result};
-use rand::RngExt;
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use std::collections::BTreeMap;
 use tch::Tensor;
@@ -18,22 +18,30 @@ enum Source<'a> {
 pub struct Parameters<'a> {
     source: Source<'a>,
     device: Device,
-    pub(crate) tensors: Vec<(String, Tensor)>,
+    pub(crate) tensors: BTreeMap<String, Tensor>,
 }
 
 impl<'a> Parameters<'a> {
     /// For a new network.
-    pub fn random(rng: ChaCha8Rng, device: Device) -> Result<Self> {
-        Ok(Self { source: Source::Random(Box::new(rng)), device: device.available()?, tensors: vec![] })
+    pub fn random(seed: u64, device: Device) -> Result<Self> {
+        Self::new(Source::Random(Box::new(ChaCha8Rng::seed_from_u64(seed))), device)
     }
 
     /// For a network that was fitted before.
     pub fn saved(weights: &'a Weights, device: Device) -> Result<Self> {
-        Ok(Self { source: Source::Saved(weights), device: device.available()?, tensors: vec![] })
+        Self::new(Source::Saved(weights), device)
     }
 
-    /// The named tensor: the saved one, or a new one that is uniform within ±`bound`.
+    fn new(source: Source<'a>, device: Device) -> Result<Self> {
+        Ok(Self { source, device: device.available()?, tensors: BTreeMap::new() })
+    }
+
+    /// The named tensor: the one handed out before, the saved one, or a new one that is uniform
+    /// within ±`bound`.
     pub fn take(&mut self, name: &str, shape: &[usize], bound: f32) -> TorchResult<Tensor> {
+        if let Some(shared) = self.tensors.get(name) {
+            return Ok(shared.shallow_clone());
+        }
         let taken = match &mut self.source {
             Source::Random(rng) => {
                 tensor(&ArrayD::from_shape_simple_fn(shape, || bound * rng.random_range(-1.0..1.0)), self.device)?
@@ -46,9 +54,7 @@ impl<'a> Parameters<'a> {
                 )?
             }
         };
-        let taken = taken.f_detach()?;
-        self.tensors.push((name.into(), taken.shallow_clone()));
-        Ok(taken)
+        Ok(self.tensors.entry(name.into()).or_insert(taken.f_detach()?).shallow_clone())
     }
 
     /// Where the tensors are.

@@ -1,6 +1,8 @@
 use crate::optimiser::Optimiser;
-use crate::{Parameters, TorchResult, Weights};
+use crate::{Parameters, TorchResult, Weights, side_by_side, workers};
 use nilm_core::{Error, Observer, Progress};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 use tch::Tensor;
 
@@ -8,25 +10,41 @@ use tch::Tensor;
 const VALIDATIONS: usize = 16;
 /// Training stops after this many measurements in a row without a new best.
 const PATIENCE: usize = 6;
+/// A batch is split between at most this many threads, as smaller parts are inefficient.
+const MAX_SHARDS: usize = 4;
 
-/// What a network is trained to do.
-pub trait Objective {
-    /// The loss on the next training batch.
-    fn loss(&mut self) -> TorchResult<Tensor>;
+/// What a network is trained to do. Each training thread builds its own copy of the network, on
+/// shared weights.
+pub trait Objective: Sync {
+    /// The layers.
+    type Network: Send;
 
-    /// The loss on held-out data, or `None` if there is none.
-    fn validation_loss(&mut self) -> TorchResult<Option<f64>>;
+    /// Builds the network.
+    fn network(&self, parameters: &mut Parameters) -> TorchResult<Self::Network>;
+
+    /// The loss on `examples` training examples, drawn with `rng`.
+    fn loss(&self, network: &Self::Network, examples: usize, rng: &mut ChaCha8Rng) -> TorchResult<Tensor>;
+
+    /// The number of held-out batches. With none, there is no early stopping.
+    fn validation_batches(&self) -> usize;
+
+    /// The loss on one held-out batch.
+    fn validation_loss(&self, network: &Self::Network, batch: usize) -> TorchResult<Tensor>;
 }
 
-/// How long and how fast to train. Rates rise quickly to their peak, and later fall to zero.
+/// How to train. Learning rates rise quickly to their peak, and later fall to zero.
 #[derive(Clone, Copy, Debug)]
 pub struct Schedule {
     /// The most steps to take.
     pub steps: usize,
+    /// The examples in each step.
+    pub batch: usize,
     /// Adam's peak learning rate.
     pub adam_rate: f64,
     /// If set, weight matrices whose name does not start with `head` follow Muon at this peak rate.
     pub muon_rate: Option<f64>,
+    /// Seeds the batches.
+    pub seed: u64,
 }
 
 /// Why training ended.
@@ -52,38 +70,55 @@ pub struct Training {
     pub validation_loss: Option<f64>,
 }
 
+/// One thread's part of the training.
+struct Shard<N> {
+    network: N,
+    tensors: Vec<Tensor>,
+    rng: ChaCha8Rng,
+}
+
 impl Schedule {
     /// Trains `parameters`, and gives the weights with the lowest validation loss, or else the last.
     pub fn train(
         &self,
         task: &str,
-        parameters: &Parameters,
-        objective: &mut dyn Objective,
+        mut parameters: Parameters,
+        objective: &impl Objective,
         observer: Option<&dyn Observer>,
     ) -> TorchResult<(Weights, Training)> {
         let steps = self.steps;
-        Error::check_setting("steps", steps, 1..)?;
-        let mut optimiser = Optimiser::new(parameters, self)?;
+        Error::check_setting("steps", steps, 1..=10_000_000)?;
+        Error::check_setting("batch", self.batch, 1..)?;
+        let mut shards = vec![];
+        for index in 0..workers(parameters.device()).min(MAX_SHARDS).min(self.batch) {
+            let network = objective.network(&mut parameters)?;
+            let tensors =
+                parameters.tensors.values().map(|tensor| tensor.f_set_requires_grad(true)).collect::<Result<_, _>>()?;
+            let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
+            rng.set_stream(1 + index as u64);
+            shards.push(Shard { network, tensors, rng });
+        }
+        let mut optimisers = parameters
+            .tensors
+            .iter()
+            .map(|(name, tensor)| Optimiser::new(name, tensor, self))
+            .collect::<TorchResult<Vec<_>>>()?;
+
         let mut training = Training { task: task.into(), steps, stop: Stop::Finished, validation_loss: None };
         let (mut best, mut validation_loss, mut stale) = (None, None, 0);
         for step in 1..=steps {
-            let loss = tch::with_grad(|| objective.loss())?;
-            let value = loss.f_double_value(&[])?;
-            if !value.is_finite() {
-                return Err(Error::NotConverged(format!("the loss of `{task}` became {value} at step {step}")).into());
+            let loss = self.step(step, objective, &mut shards, &mut optimisers)?;
+            if !loss.is_finite() {
+                return Err(Error::NotConverged(format!("the loss of `{task}` became {loss} at step {step}")).into());
             }
-            optimiser.step(&loss, self.pace(step))?;
-
-            if step % steps.div_ceil(VALIDATIONS) == 0 || step == steps {
-                validation_loss = tch::no_grad(|| objective.validation_loss())?;
-                if let Some(loss) = validation_loss {
-                    stale += 1;
-                    if training.validation_loss.is_none_or(|lowest| loss < lowest) {
-                        (best, training.validation_loss, stale) = (Some(parameters.weights()?), Some(loss), 0);
-                    }
+            if objective.validation_batches() > 0 && (step % steps.div_ceil(VALIDATIONS) == 0 || step == steps) {
+                let loss = validate(objective, &mut shards)?;
+                (validation_loss, stale) = (Some(loss), stale + 1);
+                if training.validation_loss.is_none_or(|lowest| loss < lowest) {
+                    (best, training.validation_loss, stale) = (Some(parameters.weights()?), Some(loss), 0);
                 }
             }
-            let progress = Progress { task, step, steps, loss: value, validation_loss };
+            let progress = Progress { task, step, steps, loss, validation_loss };
             if observer.is_some_and(|observer| observer.observe(&progress).is_break()) {
                 return Err(Error::Cancelled.into());
             }
@@ -95,8 +130,42 @@ impl Schedule {
         Ok((best.map_or_else(|| parameters.weights(), Ok)?, training))
     }
 
-    fn pace(&self, step: usize) -> f64 {
-        let (step, steps) = (step as f64, self.steps as f64);
-        (step / (0.03 * steps)).min((steps + 1.0 - step) / (0.7 * steps)).min(1.0)
+    fn step<O: Objective>(
+        &self,
+        step: usize,
+        objective: &O,
+        shards: &mut [Shard<O::Network>],
+        optimisers: &mut [Optimiser],
+    ) -> TorchResult<f64> {
+        let count = shards.len();
+        let results = side_by_side(shards.iter_mut().collect(), |shard| -> TorchResult<_> {
+            let loss = tch::with_grad(|| objective.loss(&shard.network, self.batch.div_ceil(count), &mut shard.rng))?;
+            Ok((loss.f_double_value(&[])?, Tensor::f_run_backward(&[loss], &shard.tensors, false, false)?))
+        });
+        let (mut loss, mut updates) =
+            (0.0, optimisers.iter_mut().map(|optimiser| (optimiser, vec![])).collect::<Vec<_>>());
+        for result in results {
+            let (part, gradients) = result?;
+            loss += part / count as f64;
+            updates.iter_mut().zip(gradients).for_each(|((_, parts), gradient)| parts.push(gradient));
+        }
+        let (done, steps) = (step as f64, self.steps as f64);
+        let pace = (done / (0.03 * steps)).min((steps + 1.0 - done) / (0.7 * steps)).min(1.0);
+        let updated = side_by_side(updates, |(optimiser, parts)| {
+            optimiser.step(&parts[1..].iter().try_fold(parts[0].f_contiguous()?, |sum, part| sum.f_add(part))?, pace)
+        });
+        updated.into_iter().collect::<TorchResult<()>>().map(|()| loss)
     }
+}
+
+fn validate<O: Objective>(objective: &O, shards: &mut [Shard<O::Network>]) -> TorchResult<f64> {
+    let (count, batches) = (shards.len(), objective.validation_batches());
+    let sums = side_by_side(shards.iter_mut().enumerate().collect(), |(first, shard)| -> TorchResult<f64> {
+        let _untracked = tch::no_grad_guard();
+        (first..batches)
+            .step_by(count)
+            .map(|batch| Ok(objective.validation_loss(&shard.network, batch)?.f_double_value(&[])?))
+            .sum()
+    });
+    Ok(sums.into_iter().sum::<TorchResult<f64>>()? / batches as f64)
 }

@@ -4,12 +4,11 @@ use approx::assert_abs_diff_eq;
 use ndarray::{Array3, ArrayD, array};
 use nilm_core::{CancelToken, Error};
 use nilm_torch::*;
-use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use tch::Tensor;
 
 fn parameters() -> Parameters<'static> {
-    Parameters::random(ChaCha8Rng::seed_from_u64(0), Device::Cpu).unwrap()
+    Parameters::random(0, Device::Cpu).unwrap()
 }
 
 #[test]
@@ -31,26 +30,32 @@ fn convolutions_match_direct_sums() {
     }
 }
 
-/// Pulls a matrix towards 1, and validates it against `validation`.
-struct Pull {
-    matrix: Tensor,
-    validation: Option<f64>,
-}
+/// Pulls a matrix towards 1, and validates it against another value.
+struct Pull(Option<f64>);
 
 impl Objective for Pull {
-    fn loss(&mut self) -> TorchResult<Tensor> {
-        Ok((&self.matrix - 1.0).square().mean(None))
+    type Network = Tensor;
+
+    fn network(&self, parameters: &mut Parameters) -> TorchResult<Tensor> {
+        parameters.take("matrix", &[3, 2], 0.1)
     }
 
-    fn validation_loss(&mut self) -> TorchResult<Option<f64>> {
-        Ok(self.validation.map(|target| (&self.matrix - target).square().mean(None).double_value(&[])))
+    fn loss(&self, matrix: &Tensor, _: usize, _: &mut ChaCha8Rng) -> TorchResult<Tensor> {
+        Ok((matrix - 1.0).square().mean(None))
+    }
+
+    fn validation_batches(&self) -> usize {
+        usize::from(self.0.is_some())
+    }
+
+    fn validation_loss(&self, matrix: &Tensor, _: usize) -> TorchResult<Tensor> {
+        Ok((matrix - self.0.unwrap()).square().mean(None))
     }
 }
 
 fn pull(muon_rate: Option<f64>, validation: Option<f64>, token: &CancelToken) -> Result<(Weights, Training), Error> {
-    let mut parameters = parameters();
-    let mut objective = Pull { matrix: parameters.take("matrix", &[3, 2], 0.1)?, validation };
-    Ok(Schedule { steps: 320, adam_rate: 0.02, muon_rate }.train("pull", &parameters, &mut objective, Some(token))?)
+    let schedule = Schedule { steps: 320, batch: 2, adam_rate: 0.02, muon_rate, seed: 0 };
+    Ok(schedule.train("pull", parameters(), &Pull(validation), Some(token))?)
 }
 
 #[test]

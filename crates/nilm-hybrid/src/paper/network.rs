@@ -129,7 +129,6 @@ impl Network for Nets<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use rand::SeedableRng;
 
     #[test]
     fn sliding_equals_running_each_window_alone() -> TorchResult<()> {
@@ -139,7 +138,7 @@ mod tests {
         let signal = tensor(&signal, Device::Cpu)?;
         let mut gates_seen = [false; 2];
         for len in [10, 21, 38] {
-            let mut parameters = Parameters::random(rand_chacha::ChaCha8Rng::seed_from_u64(len as u64), Device::Cpu)?;
+            let mut parameters = Parameters::random(len as u64, Device::Cpu)?;
             let net = Net::new(&mut parameters, 2, 0, &load, Window { len, target: len / 2 })?;
             let (logits, power) = net.forward(&signal.get(0).unfold(0, len as i64, 1).transpose(1, 2))?;
             let (on_probability, watts) = net.slide(&signal)?;

@@ -6,18 +6,17 @@ use crate::spec::Spec;
 use ndarray::{Array2, Axis, s};
 use nilm_core::Error;
 use nilm_hull::Partition;
-use nilm_torch::{Device, Objective, Schedule, TorchResult, Training, Weights, tensor};
-use nilm_window::Usage;
-use rand::seq::SliceRandom;
+use nilm_torch::{Device, Objective, Parameters, Schedule, TorchResult, Training, Weights, tensor};
+use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use tch::{Reduction, Tensor};
 
-const BATCH: usize = 128;
+const BATCH: usize = 256;
 const EPOCHS: usize = 6;
-const STEPS: std::ops::RangeInclusive<usize> = 300..=5000;
+const STEPS: std::ops::RangeInclusive<usize> = 300..=3000;
 /// The longest schedule sees about this many windows, so more are thinned out evenly.
 const MAX_WINDOWS: usize = 500_000;
-const MAX_VALIDATION_WINDOWS: usize = 8192;
+const MAX_VALIDATION_WINDOWS: usize = 4096;
 
 /// Trains each appliance's network in turn.
 pub(crate) fn train(
@@ -38,14 +37,16 @@ pub(crate) fn train(
         let train = ((rows as f64 * settings.share.unwrap_or(1.0)).ceil() as usize).min(rows - validation);
         let split = Partition::new(&*settings.row_selector(), &table, train, validation, settings.seed)?;
 
-        let (mut parameters, rng) = settings.begin(start, index as u64)?;
-        let net = Net::new(&mut parameters, spec.channels(), index, load, window)?;
         let steps = settings.steps.unwrap_or((EPOCHS * train / BATCH).clamp(*STEPS.start(), *STEPS.end()));
-        let schedule = Schedule { steps, adam_rate: if start.is_some() { 3e-4 } else { 2e-3 }, muon_rate: None };
-        let mut objective =
-            Windows { net, table, window, usage: load.usage, split, unseen: vec![], rng, device: settings.device };
-        let (trained, training) =
-            schedule.train(&load.name, &parameters, &mut objective, settings.observer.0.as_deref())?;
+        let adam_rate = if start.is_some() { 3e-4 } else { 2e-3 };
+        let schedule = Schedule { steps, batch: BATCH, adam_rate, muon_rate: None, seed: settings.seed };
+        let objective = Windows { spec, index, window, table, split, device: settings.device };
+        let (trained, training) = schedule.train(
+            &load.name,
+            settings.initial_parameters(start)?,
+            &objective,
+            settings.observer.0.as_deref(),
+        )?;
         weights.extend(trained);
         trainings.push(training);
     }
@@ -68,28 +69,26 @@ fn table(shape: &Shape, data: &Dataset, appliance: usize, window: Window) -> Arr
     table
 }
 
-struct Windows {
-    net: Net,
-    table: Array2<f32>,
+struct Windows<'a> {
+    spec: &'a Spec,
+    /// Which appliance.
+    index: usize,
     window: Window,
-    usage: Usage,
+    table: Array2<f32>,
     split: Partition,
-    /// The training rows that this epoch has yet to use.
-    unseen: Vec<usize>,
-    rng: ChaCha8Rng,
     device: Device,
 }
 
-impl Windows {
+impl Windows<'_> {
     /// The squared error of power × on-probability, plus the gate's cross-entropy.
-    fn loss_on(&self, rows: &[usize]) -> TorchResult<Tensor> {
-        let batch = self.table.select(Axis(0), rows);
+    fn loss_on(&self, net: &Net, rows: &[usize]) -> TorchResult<Tensor> {
+        let (batch, usage) = (self.table.select(Axis(0), rows), self.spec.loads[self.index].usage);
         let windows =
             tensor(&batch.slice(s![.., ..-1]), self.device)?.f_view([rows.len() as i64, self.window.len as i64, -1])?;
         let watts = batch.slice(s![.., -1]);
-        let on = tensor(&watts.mapv(|watts| f32::from(watts > self.usage.on_watts)), self.device)?;
-        let target = tensor(&(&watts / self.usage.mean_on_watts), self.device)?;
-        let (logits, power) = self.net.forward(&windows)?;
+        let on = tensor(&watts.mapv(|watts| f32::from(watts > usage.on_watts)), self.device)?;
+        let target = tensor(&(&watts / usage.mean_on_watts), self.device)?;
+        let (logits, power) = net.forward(&windows)?;
         let regression = power.f_mul(&logits.f_sigmoid()?)?.f_mse_loss(&target, Reduction::Mean)?;
         Ok(regression.f_add(&logits.f_binary_cross_entropy_with_logits::<Tensor>(
             &on,
@@ -100,21 +99,24 @@ impl Windows {
     }
 }
 
-impl Objective for Windows {
-    fn loss(&mut self) -> TorchResult<Tensor> {
-        if self.unseen.len() < BATCH {
-            self.unseen.clone_from(&self.split.train);
-            self.unseen.shuffle(&mut self.rng);
-        }
-        let rows = self.unseen.split_off(self.unseen.len().saturating_sub(BATCH));
-        self.loss_on(&rows)
+impl Objective for Windows<'_> {
+    type Network = Net;
+
+    fn network(&self, parameters: &mut Parameters) -> TorchResult<Net> {
+        Net::new(parameters, self.spec.channels(), self.index, &self.spec.loads[self.index], self.window)
     }
 
-    fn validation_loss(&mut self) -> TorchResult<Option<f64>> {
-        let (rows, mut total) = (&self.split.validation, 0.0);
-        for batch in rows.chunks(2 * BATCH) {
-            total += self.loss_on(batch)?.f_double_value(&[])? * batch.len() as f64;
-        }
-        Ok((!rows.is_empty()).then(|| total / rows.len() as f64))
+    fn loss(&self, net: &Net, examples: usize, rng: &mut ChaCha8Rng) -> TorchResult<Tensor> {
+        let rows = &self.split.train;
+        self.loss_on(net, &(0..examples).map(|_| rows[rng.random_range(0..rows.len())]).collect::<Vec<_>>())
+    }
+
+    fn validation_batches(&self) -> usize {
+        self.split.validation.len().div_ceil(BATCH)
+    }
+
+    fn validation_loss(&self, net: &Net, batch: usize) -> TorchResult<Tensor> {
+        let rows = self.split.validation.iter().copied().skip(batch).step_by(self.validation_batches());
+        self.loss_on(net, &rows.collect::<Vec<_>>())
     }
 }

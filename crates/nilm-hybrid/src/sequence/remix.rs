@@ -64,8 +64,18 @@ impl<'a> Remixer<'a> {
         Self { data, loads, seconds_per_cell, footprints, rest, on, metered, activity: activity.to_vec() }
     }
 
-    /// Fills one crop: `mains` is (channels, cells) and starts at zero, `targets` is (appliances, cells).
-    pub fn crop(&self, rng: &mut ChaCha8Rng, mut mains: ArrayViewMut2<f32>, mut targets: ArrayViewMut2<f32>) {
+    /// New crops: the mains as (crops, channels, cells), and the targets as (crops, appliances, cells).
+    pub fn draw(&self, rng: &mut ChaCha8Rng, crops: usize, len: usize) -> (Array3<f32>, Array3<f32>) {
+        let (mut mains, mut targets) =
+            (Array3::zeros((crops, self.rest.nrows(), len)), Array3::zeros((crops, self.loads.len(), len)));
+        mains
+            .outer_iter_mut()
+            .zip(targets.outer_iter_mut())
+            .for_each(|(mains, targets)| self.fill(rng, mains, targets));
+        (mains, targets)
+    }
+
+    fn fill(&self, rng: &mut ChaCha8Rng, mut mains: ArrayViewMut2<f32>, mut targets: ArrayViewMut2<f32>) {
         let len = mains.ncols();
         let appliance = rng.random_range(0..self.loads.len());
         let anchor = if rng.random_bool(NEAR_BUSY) { self.busy_cell(rng) } else { self.cell_of(rng, appliance) };

@@ -7,7 +7,8 @@ use crate::spec::Spec;
 use ndarray::{Array1, Array2, Array3, ArrayView3, Axis, s};
 use nilm_core::Result;
 use nilm_hull::Partition;
-use nilm_torch::{Device, Objective, Schedule, TorchResult, Training, Weights, tensor};
+use nilm_torch::{Device, Objective, Parameters, Schedule, TorchResult, Training, Weights, tensor};
+use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use std::ops::Range;
 use tch::{Reduction, Tensor};
@@ -15,7 +16,7 @@ use tch::{Reduction, Tensor};
 /// A batch holds about this many cells, in no fewer than `MIN_CROPS` crops.
 const CELLS_PER_BATCH: usize = 4096;
 const MIN_CROPS: usize = 8;
-const MAX_VALIDATION_BATCHES: usize = 16;
+const MAX_VALIDATION_BATCHES: usize = 32;
 
 pub(crate) fn train(
     settings: &Hybrid,
@@ -28,26 +29,16 @@ pub(crate) fn train(
     let part = (kept != data.sections).then(|| data.part(&kept));
     let training_data = part.as_ref().unwrap_or(data);
 
-    let (mut parameters, rng) = settings.begin(start, 0)?;
     let days = training_data.len() as f64 * spec.period.as_secs_f64() / 86_400.0;
     let (effort, pace) = if start.is_some() { (0.4, 0.5) } else { (1.0, 1.0) };
     let steps = settings.steps.unwrap_or((effort * (800.0 * days.powf(0.25)).clamp(1000.0, 5000.0)) as usize);
-    let schedule = Schedule { steps, adam_rate: 3e-3 * pace, muon_rate: Some(0.01 * pace) };
-    let mut objective = Crops {
-        net: Net::new(&mut parameters, spec, shape)?,
-        remixer: Remixer::new(training_data, &spec.loads, spec.period.as_secs_f32()),
-        data,
-        held_out,
-        spec,
-        batch: (CELLS_PER_BATCH / shape.crop).max(MIN_CROPS),
-        crop: shape.crop,
-        weights: Array1::ones(spec.loads.len()),
-        rng,
-        device: settings.device,
-    };
-    objective.balance();
+    let batch = (CELLS_PER_BATCH / shape.crop).max(MIN_CROPS);
+    let schedule = Schedule { steps, batch, adam_rate: 3e-3 * pace, muon_rate: Some(0.01 * pace), seed: settings.seed };
+    let remixer = Remixer::new(training_data, &spec.loads, spec.period.as_secs_f32());
+    let weights = balance(&remixer, spec, shape);
+    let objective = Crops { spec, shape, remixer, weights, data, held_out, device: settings.device };
     let (weights, training) =
-        schedule.train("training", &parameters, &mut objective, settings.observer.0.as_deref())?;
+        schedule.train("training", settings.initial_parameters(start)?, &objective, settings.observer.0.as_deref())?;
     Ok((weights, vec![training]))
 }
 
@@ -89,44 +80,31 @@ fn divide(settings: &Hybrid, shape: &Shape, data: &Dataset) -> Result<(Stretches
     Ok((stretches, held_out))
 }
 
+/// Gives rarely used appliances more weight in the loss, so that they are not just predicted as off.
+fn balance(remixer: &Remixer, spec: &Spec, shape: &Shape) -> Array1<f32> {
+    let (_, targets) = remixer.draw(&mut ChaCha8Rng::seed_from_u64(0), 256, shape.crop);
+    let weights = Array1::from_iter(targets.axis_iter(Axis(1)).zip(&spec.loads).map(|(watts, load)| {
+        let on = watts.iter().filter(|&&watts| watts > load.usage.on_watts).count();
+        (on as f32 / watts.len() as f32 + 0.003).sqrt().recip()
+    }));
+    &weights * (weights.len() as f32 / weights.sum())
+}
+
 struct Crops<'a> {
-    net: Net<'a>,
-    remixer: Remixer<'a>,
-    data: &'a Dataset,
-    held_out: Stretches,
     spec: &'a Spec,
-    batch: usize,
-    crop: usize,
+    shape: &'a Shape,
+    remixer: Remixer<'a>,
     /// Each appliance's weight in the loss.
     weights: Array1<f32>,
-    rng: ChaCha8Rng,
+    data: &'a Dataset,
+    held_out: Stretches,
     device: Device,
 }
 
 impl Crops<'_> {
-    /// The mains as (crops, channels, cells), and the targets as (crops, appliances, cells).
-    fn draw(&mut self, crops: usize) -> (Array3<f32>, Array3<f32>) {
-        let mut mains = Array3::zeros((crops, self.spec.channels(), self.crop));
-        let mut targets = Array3::zeros((crops, self.spec.loads.len(), self.crop));
-        for (mains, targets) in mains.outer_iter_mut().zip(targets.outer_iter_mut()) {
-            self.remixer.crop(&mut self.rng, mains, targets);
-        }
-        (mains, targets)
-    }
-
-    /// Gives rarely used appliances more weight, so that they are not just predicted as off.
-    fn balance(&mut self) {
-        let (_, targets) = self.draw(256);
-        for ((weight, watts), load) in self.weights.iter_mut().zip(targets.axis_iter(Axis(1))).zip(&self.spec.loads) {
-            let on = watts.iter().filter(|&&watts| watts > load.usage.on_watts).count();
-            *weight = (on as f32 / watts.len() as f32 + 0.003).sqrt().recip();
-        }
-        self.weights /= self.weights.sum() / self.weights.len() as f32;
-    }
-
     /// The gate's cross-entropy, the absolute error of the gated power, and that of the power where on.
-    fn loss_on(&self, mains: ArrayView3<f32>, targets: ArrayView3<f32>) -> TorchResult<Tensor> {
-        let (logits, power) = self.net.forward(mains)?;
+    fn loss_on(&self, net: &Net, mains: ArrayView3<f32>, targets: ArrayView3<f32>) -> TorchResult<Tensor> {
+        let (logits, power) = net.forward(mains)?;
         let targets = targets.slice_move(s![.., .., ..logits.size3()?.1 as usize]).permuted_axes([0, 2, 1]);
         let each = |value: &dyn Fn(f32, usize) -> f32| {
             let known = |(index, appliance): (_, usize)| {
@@ -138,8 +116,7 @@ impl Crops<'_> {
         let target = each(&|watts, appliance| watts / self.spec.loads[appliance].usage.mean_on_watts)?;
         let weight = each(&|_, appliance| self.weights[appliance])?;
 
-        let gated =
-            self.net.standby_watts.f_div(&self.net.mean_on_watts)?.f_lerp_tensor(&power, &logits.f_sigmoid()?)?;
+        let gated = net.standby_watts.f_div(&net.mean_on_watts)?.f_lerp_tensor(&power, &logits.f_sigmoid()?)?;
         let error = |estimate: &Tensor| estimate.f_sub(&target)?.f_abs();
         let gate = logits.f_binary_cross_entropy_with_logits::<Tensor>(&on, None, None, Reduction::None)?;
         let loss = gate.f_add(&error(&gated)?.f_mul_scalar(2.0)?)?.f_addcmul(&on, &error(&power)?)?;
@@ -147,29 +124,36 @@ impl Crops<'_> {
     }
 }
 
-impl Objective for Crops<'_> {
-    fn loss(&mut self) -> TorchResult<Tensor> {
-        let (mains, targets) = self.draw(self.batch);
-        self.loss_on(mains.view(), targets.view())
+impl<'a> Objective for Crops<'a> {
+    type Network = Net<'a>;
+
+    fn network(&self, parameters: &mut Parameters) -> TorchResult<Net<'a>> {
+        Net::new(parameters, self.spec, self.shape)
     }
 
-    fn validation_loss(&mut self) -> TorchResult<Option<f64>> {
-        let thinning = self.held_out.len() / (MAX_VALIDATION_BATCHES * self.batch) + 1;
-        let (blocks, mut total) = (self.held_out.iter().step_by(thinning).collect::<Vec<_>>(), 0.0);
-        for batch in blocks.chunks(self.batch) {
-            let cut = |all: &Array2<f32>, pad: bool| {
-                Array3::from_shape_fn((batch.len(), all.nrows(), self.crop), |(crop, row, cell)| {
-                    let block = batch[crop];
-                    if pad || cell < block.len() {
-                        all[[row, clamp_to(block, (block.start + cell) as isize)]]
-                    } else {
-                        f32::NAN
-                    }
-                })
-            };
-            let loss = self.loss_on(cut(&self.data.inputs, true).view(), cut(&self.data.targets, false).view())?;
-            total += loss.f_double_value(&[])? * batch.len() as f64;
-        }
-        Ok((!blocks.is_empty()).then(|| total / blocks.len() as f64))
+    fn loss(&self, net: &Net, examples: usize, rng: &mut ChaCha8Rng) -> TorchResult<Tensor> {
+        let (mains, targets) = self.remixer.draw(rng, examples, self.shape.crop);
+        self.loss_on(net, mains.view(), targets.view())
+    }
+
+    fn validation_batches(&self) -> usize {
+        self.held_out.len().div_ceil(MIN_CROPS).min(MAX_VALIDATION_BATCHES)
+    }
+
+    fn validation_loss(&self, net: &Net, batch: usize) -> TorchResult<Tensor> {
+        let stride = self.held_out.len().div_ceil(MIN_CROPS);
+        let blocks: Vec<_> =
+            self.held_out.iter().skip(batch * stride / self.validation_batches()).step_by(stride).collect();
+        let cut = |all: &Array2<f32>, pad: bool| {
+            Array3::from_shape_fn((blocks.len(), all.nrows(), self.shape.crop), |(crop, row, cell)| {
+                let block = blocks[crop];
+                if pad || cell < block.len() {
+                    all[[row, clamp_to(block, (block.start + cell) as isize)]]
+                } else {
+                    f32::NAN
+                }
+            })
+        };
+        self.loss_on(net, cut(&self.data.inputs, true).view(), cut(&self.data.targets, false).view())
     }
 }
