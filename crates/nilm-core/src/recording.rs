@@ -113,15 +113,21 @@ impl Recording {
     }
 
     /// The same recording with only the named submeters, in that order.
-    pub fn keep_submeters(&self, names: &[&str]) -> Result<Self> {
-        let mut kept = Self { submeters: vec![], ..self.clone() };
-        for &name in names {
+    pub fn keep_submeters(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let mut kept = self.without_submeters();
+        for name in names {
+            let name = name.as_ref();
             let found = self.submeters.iter().find(|(own, _)| own == name);
             if kept.submeter(name).is_none() {
                 kept.submeters.push(found.ok_or_else(|| Error::MissingChannel(name.into()))?.clone());
             }
         }
         Ok(kept)
+    }
+
+    /// The same recording without submeters.
+    pub fn without_submeters(&self) -> Self {
+        Self { submeters: vec![], ..self.clone() }
     }
 
     /// The same recording without reactive power.

@@ -45,7 +45,7 @@ impl Disaggregator for HybridModel {
 impl HybridModel {
     pub(crate) fn estimate(&self, recording: &Recording, rows: Range<usize>, grid: &Grid) -> Result<Estimate> {
         let (asked, input) =
-            (recording.slice(rows)?, network_input(&recording.keep_submeters(&[])?, self.needs_reactive())?);
+            (recording.slice(rows)?, network_input(&recording.without_submeters(), self.needs_reactive())?);
         let (tiling, time) = (self.spec().tiling(), asked.time());
         let mut output = Output::unknown(self.appliances().len(), asked.len());
         for first in (0..asked.len()).step_by(ROWS_PER_PIECE) {

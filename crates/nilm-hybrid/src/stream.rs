@@ -114,10 +114,10 @@ impl Stream {
         let max_step = self.recording(&[sample])?.max_step();
         let state = &mut self.state;
         // A lone sample far ahead of one that follows it had a wrong clock, and would hold up the rest.
-        if let [.., before, last] = state.samples[..]
+        let before_last = state.samples.iter().rev().nth(1).map(|before| before.time);
+        if let (Some(before), Some(last)) = (before_last, state.samples.last())
             && last.time - sample.time > max_step
-            && last.time - before.time > max_step
-            && sample.time > before.time
+            && sample.time > before
         {
             state.samples.pop();
             state.estimated = state.estimated.min(state.samples.len());

@@ -18,28 +18,14 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// Splits the known values into off and on, halfway between the two groups on a log scale.
-    /// Gives `None` for an appliance that is never on.
+    /// Finds the standby power, and puts the threshold a little above it: by 1% of the working
+    /// power, and at least by 15 W. Gives `None` for an appliance that is never on.
     pub fn find(watts: impl IntoIterator<Item = f32>) -> Option<Self> {
-        // The offset keeps the difference between 0 W and 1 W from counting as a large ratio.
-        const OFFSET: f32 = 3.0;
         let sorted = sorted_known(watts);
-        let logs: Vec<f32> = sorted.iter().map(|watts| (watts + OFFSET).ln()).collect();
-        let mut middle = (logs.get(logs.len() / 10)? + logs.last()?) / 2.0;
-        let mut off = 0;
-        loop {
-            let below = logs.partition_point(|&log| log <= middle);
-            if below == off || below == logs.len() {
-                break;
-            }
-            off = below;
-            middle = (mean(&logs[..off]) + mean(&logs[off..])) / 2.0;
-        }
-        // A load that never varies is always on, if it draws anything.
-        let (standby_watts, middle_watts) =
-            if off == 0 { (0.0, 0.0) } else { (sorted[off / 2], middle.exp() - OFFSET) };
-        let on_watts = middle_watts.max(standby_watts + MIN_RISE_WATTS);
-        Self::of_sorted(&sorted, on_watts).or_else(|| Self::of_sorted(&sorted, MIN_RISE_WATTS))
+        let (idle, working) = sorted.split_at(count_idle(&sorted)?);
+        let rise = (0.01 * mean(working)).max(MIN_RISE_WATTS);
+        // A load that hardly varies is always on, if it draws anything.
+        Self::of_sorted(&sorted, median(idle) + rise).or_else(|| Self::of_sorted(&sorted, MIN_RISE_WATTS))
     }
 
     /// The levels on either side of a given threshold, or `None` if nothing is above it.
@@ -49,8 +35,7 @@ impl Usage {
 
     fn of_sorted(sorted: &[f32], on_watts: f32) -> Option<Self> {
         let (off, on) = sorted.split_at(sorted.partition_point(|&watts| watts <= on_watts));
-        let standby_watts = off.get(off.len() / 2).copied().unwrap_or(0.0);
-        (!on.is_empty()).then(|| Self { standby_watts, on_watts, mean_on_watts: mean(on) })
+        (!on.is_empty()).then(|| Self { standby_watts: median(off), on_watts, mean_on_watts: mean(on) })
     }
 }
 
@@ -58,6 +43,26 @@ fn sorted_known(watts: impl IntoIterator<Item = f32>) -> Vec<f32> {
     let mut known: Vec<f32> = watts.into_iter().filter(|watts| watts.is_finite()).map(|watts| watts.max(0.0)).collect();
     known.sort_unstable_by(f32::total_cmp);
     known
+}
+
+/// Divides sorted powers into two groups, halfway between their means on a log scale.
+fn count_idle(sorted: &[f32]) -> Option<usize> {
+    // The offset keeps the difference between 0 W and 1 W from counting as a large ratio.
+    let logs: Vec<f32> = sorted.iter().map(|watts| (watts + 3.0).ln()).collect();
+    let (mut middle, mut idle) = ((logs.get(logs.len() / 10)? + logs.last()?) / 2.0, 0);
+    for _ in 0..50 {
+        let below = logs.partition_point(|&log| log <= middle);
+        if below == idle || below == logs.len() {
+            break;
+        }
+        idle = below;
+        middle = (mean(&logs[..idle]) + mean(&logs[idle..])) / 2.0;
+    }
+    Some(idle)
+}
+
+fn median(sorted: &[f32]) -> f32 {
+    sorted.get(sorted.len() / 2).copied().unwrap_or(0.0)
 }
 
 fn mean(values: &[f32]) -> f32 {

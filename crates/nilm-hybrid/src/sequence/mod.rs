@@ -41,11 +41,12 @@ impl Shape {
     /// Sizes the context in time, not in samples: a crop spans a wash cycle at any period.
     pub fn new(period: Duration, ahead: Option<usize>) -> Self {
         let seconds = period.as_secs_f64();
-        let fold = ((24.0 / seconds).ceil() as usize).next_power_of_two().min(32);
-        let fine = (fold > 1).then_some(Level { stride: 1, width: 32, blocks: 1 });
-        let levels = fine
-            .into_iter()
-            .chain([Level { stride: fold, width: 48, blocks: 2 }, Level { stride: 4, width: 64, blocks: 1 }]);
+        // Data finer than half a minute gets a narrow first level, under one that steps by about a minute.
+        let fold = if seconds < 24.0 { 2_f64.powf((60.0 / seconds).log2().round()).min(32.0) as usize } else { 1 };
+        let fine = (fold > 1).then_some(Level { stride: 1, width: 16, blocks: 1 });
+        // A causal network has one LSTM direction, so that one is wider.
+        let coarse = Level { stride: 4, width: if ahead.is_some() { 96 } else { 64 }, blocks: 1 };
+        let levels = fine.into_iter().chain([Level { stride: fold, width: 48, blocks: 2 }, coarse]);
         let crop = fold * ((15_000.0 / seconds) as usize).next_power_of_two().clamp(64, 256);
         let base_window = ((3900.0 / seconds) as usize).clamp(9, crop / 2) | 1;
         Self { levels: levels.collect(), crop, base_window, ahead: ahead.map(|ahead| ahead.min(crop / 4)) }
@@ -53,7 +54,7 @@ impl Shape {
 
     pub fn tiling(&self) -> Tiling {
         match self.ahead {
-            None => Tiling { before: self.crop / 2, keep: 3 * self.crop, after: self.crop / 2, sees_whole_tile: true },
+            None => Tiling { before: self.crop / 2, keep: 7 * self.crop, after: self.crop / 2, sees_whole_tile: true },
             Some(ahead) => Tiling { before: self.crop / 2, keep: self.crop, after: ahead, sees_whole_tile: false },
         }
     }

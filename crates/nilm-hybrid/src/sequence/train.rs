@@ -30,8 +30,8 @@ pub(crate) fn train(
     let training_data = part.as_ref().unwrap_or(data);
 
     let days = training_data.len() as f64 * spec.period.as_secs_f64() / 86_400.0;
-    let (effort, pace) = if start.is_some() { (0.4, 0.5) } else { (1.0, 1.0) };
-    let steps = settings.steps.unwrap_or((effort * (800.0 * days.powf(0.25)).clamp(1000.0, 5000.0)) as usize);
+    let (effort, pace) = if start.is_some() { (0.3, 0.5) } else { (1.0, 1.0) };
+    let steps = settings.steps.unwrap_or((effort * (2000.0 * days.powf(0.22)).clamp(2000.0, 8000.0)) as usize);
     let batch = (CELLS_PER_BATCH / shape.crop).max(MIN_CROPS);
     let schedule = Schedule { steps, batch, adam_rate: 3e-3 * pace, muon_rate: Some(0.01 * pace), seed: settings.seed };
     let remixer = Remixer::new(training_data, &spec.loads, spec.period.as_secs_f32());

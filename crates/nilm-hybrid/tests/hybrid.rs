@@ -1,0 +1,168 @@
+//! Fitting, predicting and saving, on houses whose truth is known.
+
+mod common;
+
+use approx::assert_abs_diff_eq;
+use common::{MINUTE, house, house_of, load, only};
+use ndarray::s;
+use nilm_core::{CancelToken, Disaggregator, Error, Points, Recording, Selector, Time};
+use nilm_eval::evaluate;
+use nilm_hybrid::{Hybrid, HybridModel};
+use nilm_torch::Device;
+use std::sync::LazyLock;
+
+static DEFAULT: LazyLock<HybridModel> =
+    LazyLock::new(|| Hybrid::default().steps(150).fit(&house(4000, MINUTE, 0)).unwrap());
+static PAPER: LazyLock<HybridModel> = LazyLock::new(|| {
+    Hybrid::paper().window("kettle", 10).window("pump", 15).steps(200).fit(&house(4000, MINUTE, 0)).unwrap()
+});
+
+fn assert_accurate(model: &HybridModel, house: &Recording) {
+    let report = evaluate(model, house).unwrap();
+    let metered = report.appliances.iter().filter(|appliance| appliance.rows > 0);
+    assert!(
+        metered.map(|appliance| appliance.model).all(|scores| scores.f1 > Some(0.9) && scores.ea > Some(0.88)),
+        "{report}"
+    );
+}
+
+#[test]
+fn both_presets_learn_and_survive_their_file() {
+    let later = house(1500, MINUTE, 1);
+    for model in [&*DEFAULT, &*PAPER] {
+        assert_accurate(model, &later);
+        let loaded = HybridModel::from_bytes(&model.to_bytes().unwrap()).unwrap();
+        assert_eq!(loaded.disaggregate(&later).unwrap().watts(), model.disaggregate(&later).unwrap().watts());
+        assert_eq!(loaded.to_bytes().unwrap(), model.to_bytes().unwrap());
+    }
+}
+
+#[test]
+fn pieces_equal_the_whole_and_nothing_reaches_across_a_gap() {
+    let whole = house(3000, MINUTE, 2);
+    let holey = only(&whole, |row| !(1000..1010).contains(&row) && row % 97 != 50);
+    let first = holey.rows_within(Time::MIN..whole.time()[1000]);
+    for model in [&*DEFAULT, &*PAPER] {
+        let all = model.disaggregate(&holey).unwrap();
+        assert!(all.watts().iter().all(|&watts| watts >= 0.0) && all.other().iter().all(|&watts| watts >= 0.0));
+        for rows in [0..1, 700..1200, 2900..holey.len()] {
+            assert_abs_diff_eq!(
+                model.disaggregate_rows(&holey, rows.clone()).unwrap().watts(),
+                all.watts().slice(s![.., rows]),
+                epsilon = 0.05
+            );
+        }
+        let alone = model.disaggregate(&holey.slice(first.clone()).unwrap()).unwrap();
+        assert_abs_diff_eq!(alone.watts(), all.watts().slice(s![.., first.clone()]), epsilon = 0.05);
+    }
+}
+
+#[test]
+fn finer_data_is_estimated_row_by_row_and_coarser_data_is_refused() {
+    let fine = house_of(MINUTE / 6, &[("kettle", load(9000, 2400.0, 24, 5)), ("pump", load(9000, 600.0, 72, 6))]);
+    assert!(evaluate(&*DEFAULT, &fine).unwrap().average().ea > Some(0.88));
+    assert!(matches!(DEFAULT.disaggregate(&house(100, 5 * MINUTE, 0)), Err(Error::Period { .. })));
+}
+
+#[test]
+fn missing_mains_give_nan_and_strange_mains_are_flagged() {
+    let strange = house(1000, MINUTE, 3).map_channels(|_, watts| {
+        let change = |(row, &watts)| match row {
+            100..200 => f32::NAN,
+            640..704 => 30_000.0,
+            _ => watts,
+        };
+        watts.iter().enumerate().map(change).collect()
+    });
+    let estimate = DEFAULT.disaggregate(&strange.unwrap()).unwrap();
+    assert!((0..1000).all(|row| estimate.watts()[[0, row]].is_nan() == (100..200).contains(&row)));
+    assert!(
+        estimate.unfamiliar()[640..704].iter().all(|&flag| flag) && !estimate.unfamiliar()[300..600].contains(&true)
+    );
+}
+
+#[test]
+fn a_seed_gives_one_model_even_beside_other_fits() {
+    let fit = |seed| Hybrid::default().steps(8).seed(seed).fit(&house(600, MINUTE, 0)).unwrap().to_bytes().unwrap();
+    let alone = fit(1);
+    let together = std::thread::scope(|scope| {
+        [1, 2, 1].map(|seed| scope.spawn(move || fit(seed))).map(|thread| thread.join().unwrap())
+    });
+    assert!(together[0] == alone && together[2] == alone && together[1] != alone);
+}
+
+#[test]
+fn houses_with_different_submeters_train_one_model() {
+    let first =
+        house(3000, MINUTE, 4).keep_submeters(["kettle"]).unwrap().with_submeter("idle", vec![0.; 3000]).unwrap();
+    let second = house(6000, MINUTE, 5).keep_submeters(["pump"]).unwrap().with_reactive(vec![5.; 6000]).unwrap();
+    let model = Hybrid::default().steps(200).validation(0.1).fit(&[first, second]).unwrap();
+    assert_accurate(&model, &house(1500, MINUTE, 6));
+    assert!(model.report().trainings[0].validation_loss.is_some());
+    assert_eq!(
+        model.report().to_string(),
+        "not used: `idle` is never on\nnot used: `mains_q` is not in every recording\n"
+    );
+}
+
+#[test]
+fn reactive_power_separates_twins_and_is_then_required() {
+    let twins = |seed| {
+        let (heater, motor) = (load(3000, 1000.0, 10, seed), load(3000, 1000.0, 10, seed + 1));
+        let var = motor.iter().map(|watts| 40.0 + watts * 0.4).collect();
+        house_of(MINUTE, &[("heater", heater), ("motor", motor)]).with_reactive(var).unwrap()
+    };
+    let model = Hybrid::default().steps(150).fit(&twins(0)).unwrap();
+    assert_accurate(&model, &twins(2));
+    assert!(model.disaggregate(&twins(2).without_reactive()).unwrap_err().to_string().contains("reactive"));
+}
+
+#[test]
+fn fine_tuning_learns_a_new_kettle_and_keeps_the_pump() {
+    let new_house =
+        |seed| house_of(MINUTE, &[("kettle", load(3000, 1300.0, 4, seed)), ("pump", load(3000, 600.0, 12, seed + 1))]);
+    assert!(evaluate(&*DEFAULT, &new_house(9)).unwrap().appliances[0].model.ea < Some(0.88));
+    let tuned =
+        Hybrid::default().steps(100).fine_tune(&DEFAULT, &new_house(7).keep_submeters(["kettle"]).unwrap()).unwrap();
+    let report = evaluate(&tuned, &new_house(9)).unwrap();
+    assert!(report.appliances[0].model.ea > Some(0.9) && report.appliances[1].model.ea > Some(0.8), "{report}");
+}
+
+#[test]
+fn bad_settings_and_plug_ins_are_errors() {
+    struct OutOfRange;
+    impl Selector for OutOfRange {
+        fn select(&self, points: Points, _: usize) -> nilm_core::Result<Vec<usize>> {
+            Ok(vec![points.dim().0])
+        }
+    }
+    let cancelled = CancelToken::default();
+    cancelled.cancel();
+    let quick = || Hybrid::default().steps(2);
+    for (settings, cause) in [
+        (quick().steps(0), "steps"),
+        (quick().on_watts("ketle", 9.), "`ketle`"),
+        (quick().window("kettle", 30), "paper preset"),
+        (Hybrid::paper().window("kettle", 3), "window"),
+        (quick().device(Device::Cuda(99)), "cuda:99"),
+        (quick().share(f64::NAN), "share"),
+        (quick().share(0.5).selector(OutOfRange), "selector"),
+        (quick().observer(cancelled), "cancelled"),
+    ] {
+        let message = settings.fit(&house(600, MINUTE, 0)).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+    assert!(quick().fit(&house(600, MINUTE, 0).without_submeters()).is_err() && quick().fit(&[][..]).is_err());
+    assert!(serde_json::from_str::<Hybrid>(r#"{"sead": 1}"#).is_err());
+}
+
+#[test]
+fn any_period_and_length_trains() {
+    for (seconds, rows) in [(1, 5000), (3, 300), (20, 300), (900, 192), (60, 60)] {
+        for settings in [Hybrid::default(), Hybrid::default().look_ahead(MINUTE), Hybrid::paper()] {
+            let house = house(rows, MINUTE * seconds / 60, 0);
+            let estimate = settings.steps(2).fit(&house).unwrap().disaggregate(&house).unwrap();
+            assert!(estimate.watts().ncols() == rows && estimate.watts().iter().all(|watts| watts.is_finite()));
+        }
+    }
+}

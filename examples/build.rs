@@ -1,0 +1,5 @@
+//! Lets the examples find libtorch and OpenBLAS.
+
+fn main() {
+    nilm_build::link();
+}
