@@ -1,7 +1,8 @@
 //! Times one library call and prints JSON, so that `compare.py` can set it beside a peer's.
 
 use clap::Parser;
-use ndarray_npy::read_npy;
+use ndarray_npy::{read_npy, write_npy};
+use nilm::eigenmaps::{Graph, Solver, nearest_neighbours};
 use nilm::ndarray::Array2;
 use nilm::prelude::*;
 use serde_json::{Value, json};
@@ -10,12 +11,40 @@ use std::time::{Duration, Instant};
 
 #[derive(Parser)]
 enum Job {
-    Hull { points: PathBuf, tolerance: f64 },
-    ApproxHull { points: PathBuf },
-    FacetSearch { points: PathBuf },
-    Read { recording: PathBuf },
-    Predict { model: PathBuf, recording: PathBuf },
-    Stream { model: PathBuf, recording: PathBuf },
+    Hull {
+        points: PathBuf,
+        tolerance: f64,
+    },
+    ApproxHull {
+        points: PathBuf,
+    },
+    FacetSearch {
+        points: PathBuf,
+    },
+    Eigenmaps {
+        points: PathBuf,
+        out: PathBuf,
+    },
+    Neighbours {
+        points: PathBuf,
+        out: PathBuf,
+    },
+    /// The edges are rows of node, node and weight
+    Eigenpairs {
+        edges: PathBuf,
+        nodes: usize,
+    },
+    Read {
+        recording: PathBuf,
+    },
+    Predict {
+        model: PathBuf,
+        recording: PathBuf,
+    },
+    Stream {
+        model: PathBuf,
+        recording: PathBuf,
+    },
 }
 
 /// The best time of up to five runs that fit in two seconds, and the result.
@@ -50,6 +79,24 @@ fn run(job: Job) -> anyhow::Result<Value> {
             let directions = nilm_benches::points("gaussian", 256, points.ncols());
             let (seconds, _) = timed(|| nilm::hull::extremes(&points, directions.view()))?;
             json!({ "gflops": (2 * points.len() * directions.nrows()) as f64 / seconds / 1e9 })
+        }
+        Job::Eigenmaps { points, out } => {
+            let points = matrix(points)?;
+            let (seconds, (map, coordinates)) = timed(|| Eigenmaps::default().fit_transform(&points))?;
+            write_npy(out, &coordinates)?;
+            json!({ "seconds": seconds, "pieces": map.pieces(), "eigenvalues": map.eigenvalues().to_vec() })
+        }
+        Job::Neighbours { points, out } => {
+            let points = matrix(points)?;
+            let (seconds, rows) = timed(|| nearest_neighbours(&points, 15))?;
+            write_npy(out, &rows.mapv(|row| row as u64))?;
+            json!({ "seconds": seconds })
+        }
+        Job::Eigenpairs { edges, nodes } => {
+            let edges = matrix(edges)?;
+            let edges = || edges.outer_iter().map(|edge| (edge[0] as usize, edge[1] as usize, edge[2] as f32));
+            let (seconds, pairs) = timed(|| Graph::from_edges(nodes, edges())?.eigenpairs(8, Solver::Sparse))?;
+            json!({ "seconds": seconds, "residual": pairs.residuals.fold(0.0, |worst: f64, &residual| worst.max(residual)) })
         }
         Job::Read { recording } => json!({ "seconds": timed(|| nilm::read(&recording))?.0 }),
         Job::Predict { model, recording } => {

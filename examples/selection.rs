@@ -4,7 +4,9 @@ use nilm::hybrid::{Preset, Selection};
 use nilm::prelude::*;
 
 /// The same for every share, so that only the data differs.
-const STEPS: usize = 400;
+const STEPS: usize = 300;
+/// Samples, for the paper preset.
+const WINDOW: usize = 38;
 const SEEDS: u64 = 3;
 
 fn main() -> anyhow::Result<()> {
@@ -22,6 +24,8 @@ fn main() -> anyhow::Result<()> {
             .flat_map(|share| [(share, Selection::ApproxHull), (share, Selection::Random)]);
         for (share, selection) in partial.chain([(1.0, Selection::Random)]) {
             let settings = Hybrid::default().preset(preset).steps(STEPS).share(share).selection(selection);
+            let windows = house.submeters().filter(|_| preset == Preset::Paper);
+            let settings = windows.fold(settings, |settings, (name, _)| settings.window(name, WINDOW));
             let error = |seed| {
                 Ok(nilm::evaluate(&settings.clone().seed(seed).fit(&past)?, &future)?.average().mae.unwrap_or(f64::NAN))
             };

@@ -77,6 +77,9 @@ pub struct Disaggregate {
     /// The CSV file to write: the time, then each appliance's watts
     #[arg(long, value_name = "ESTIMATE.csv")]
     pub out: PathBuf,
+    /// Also write a page of charts
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
     #[command(flatten)]
     pub input: Input,
 }
@@ -85,6 +88,9 @@ pub struct Disaggregate {
 pub struct Evaluate {
     #[command(flatten)]
     pub model: Model,
+    /// Also write a page of charts
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,

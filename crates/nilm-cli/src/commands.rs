@@ -1,12 +1,13 @@
-use crate::args::{Convert, Disaggregate, Evaluate, Inspect, Model, Train, given};
+use crate::args::{Convert, Disaggregate, Evaluate, Input, Inspect, Model, Train, given};
 use crate::progress;
 use anyhow::{Context, Result, ensure};
-use nilm::eval::Report;
+use nilm::eval::{Page, Report};
 use nilm::hybrid::Preset;
 use nilm::io::{write_estimates, write_recording};
 use nilm::prelude::*;
+use nilm::window::TimeZone;
 use std::io::{Write, stdout};
-use std::path::Path;
+use std::path::{Path, absolute};
 
 /// `disaggregate` holds the estimates of this many rows at a time.
 const ROWS_PER_PIECE: usize = 1 << 20;
@@ -42,29 +43,46 @@ pub fn train(args: Train) -> Result<()> {
     Ok(writeln!(stdout(), "wrote {}: {}", args.out.display(), names.join(", "))?)
 }
 
-pub fn disaggregate(Disaggregate { model, out, input }: Disaggregate) -> Result<()> {
-    check_output(&out, [&model.path, &input.recording])?;
-    let (model, house) = (load(&model)?, read(&input.recording, input.reading.reader().mains_only())?);
+pub fn disaggregate(Disaggregate { model, out, report, input }: Disaggregate) -> Result<()> {
+    [&out].into_iter().chain(&report).try_for_each(|output| check_output(output, [&model.path, &input.recording]))?;
+    ensure!(
+        report.as_ref().map(absolute).transpose()? != Some(absolute(&out)?),
+        "--out and --report are the same file"
+    );
+    // Only the page shows the submeters.
+    let reader = if report.is_some() { input.reading.reader() } else { input.reading.reader().mains_only() };
+    let (model, house, mut page) = (load(&model)?, read(&input.recording, reader)?, blank_page(&input)?);
     let (bar, mut unfamiliar) = (progress::bar(house.len()), 0);
     let pieces = (0..house.len()).step_by(ROWS_PER_PIECE).map(|first| {
         bar.set_position(first as u64);
         let piece = model.disaggregate_rows(&house, first..house.len().min(first + ROWS_PER_PIECE))?;
         unfamiliar += count_unfamiliar(&piece);
-        Ok(piece)
+        report.iter().try_for_each(|_| page.add(&piece)).map(|()| piece)
     });
     let written = write_estimates(&out, pieces);
     bar.finish_and_clear();
     written?;
     warn(&house, unfamiliar);
-    Ok(())
+    Ok(report.iter().try_for_each(|path| page.save(path))?)
 }
 
-pub fn evaluate(Evaluate { model, json, input }: Evaluate) -> Result<()> {
+pub fn evaluate(Evaluate { model, report, json, input }: Evaluate) -> Result<()> {
+    report.iter().try_for_each(|output| check_output(output, [&model.path, &input.recording]))?;
     let (model, house) = (load(&model)?, read(&input.recording, input.reading.reader())?);
     let estimate = model.disaggregate(&house)?;
     let scores = Report::of(&estimate)?;
     warn(&house, count_unfamiliar(&estimate));
+    if let Some(path) = report {
+        let mut page = blank_page(&input)?.with_scores(scores.clone());
+        page.add(&estimate)?;
+        page.save(path)?;
+    }
     Ok(writeln!(stdout(), "{}", if json { serde_json::to_string_pretty(&scores)? } else { scores.to_string() })?)
+}
+
+fn blank_page(input: &Input) -> Result<Page> {
+    let zone = input.reading.time_zone.as_deref().map_or(Ok(TimeZone::UTC), TimeZone::get)?;
+    Ok(Page::new(input.recording.file_name().unwrap_or_default().to_string_lossy(), zone))
 }
 
 pub fn inspect(Inspect { json, input }: Inspect) -> Result<()> {

@@ -13,9 +13,11 @@
 //! ```
 
 mod column;
+mod embedding;
 mod error;
 mod estimate;
 mod file;
+mod plugged;
 mod points;
 mod progress;
 mod recording;
@@ -23,12 +25,14 @@ mod sample;
 mod time;
 mod traits;
 
+pub use embedding::{Embedder, Embedding, Identity};
 pub use error::{Error, Result};
 pub use estimate::{Appliance, Estimate};
 pub use file::write_atomically;
+pub use plugged::Plugged;
 pub use points::Points;
 pub use progress::{CancelToken, Observer, Progress};
 pub use recording::{MAX_WATTS, Recording};
 pub use sample::Sample;
 pub use time::{Time, kilowatt_hours};
-pub use traits::{Disaggregator, Selector};
+pub use traits::{Classifier, Disaggregator, Selector};

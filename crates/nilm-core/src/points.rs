@@ -39,6 +39,14 @@ impl Points<'_> {
         }
     }
 
+    /// A copy in single precision.
+    pub fn to_f32(&self) -> Array2<f32> {
+        match self {
+            Self::F32(points) => points.to_owned(),
+            Self::F64(points) => points.mapv(|value| value as f32),
+        }
+    }
+
     /// An error unless the points have `expected` coordinates.
     pub fn check_columns(&self, expected: usize) -> Result<()> {
         match self.dim().1 {

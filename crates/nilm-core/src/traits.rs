@@ -1,4 +1,5 @@
-use crate::{Appliance, Estimate, Points, Recording, Result};
+use crate::{Appliance, Error, Estimate, Points, Recording, Result};
+use ndarray::{Array2, ArrayView1};
 use std::ops::Range;
 
 /// Chooses the rows of a matrix that are most worth keeping.
@@ -21,5 +22,26 @@ pub trait Disaggregator: Send + Sync {
     /// Estimates every row of a recording. Its submeters are not looked at.
     fn disaggregate(&self, recording: &Recording) -> Result<Estimate> {
         self.disaggregate_rows(recording, 0..recording.len())
+    }
+}
+
+/// A fitted model that names the appliance behind a curve of watts.
+pub trait Classifier: Send + Sync {
+    /// The names that it can give.
+    fn classes(&self) -> &[String];
+
+    /// Each class's probability for each curve, of shape (curves, classes).
+    fn probabilities(&self, curves: &[&[f32]]) -> Result<Array2<f32>>;
+
+    /// The most probable class of each curve.
+    fn classify(&self, curves: &[&[f32]]) -> Result<Vec<&str>> {
+        let best = |row: ArrayView1<f32>| {
+            row.iter().zip(self.classes()).max_by(|a, b| a.0.total_cmp(b.0)).map(|(_, class)| class.as_str())
+        };
+        self.probabilities(curves)?
+            .outer_iter()
+            .map(best)
+            .collect::<Option<_>>()
+            .ok_or_else(|| Error::data("classifier", "has no classes"))
     }
 }

@@ -13,11 +13,15 @@
 //! ```
 
 mod baseline;
+mod confusion;
 mod metrics;
+mod page;
 mod report;
 mod split;
 
 pub use baseline::Baseline;
+pub use confusion::Confusion;
 pub use metrics::Scores;
+pub use page::Page;
 pub use report::{ApplianceReport, Report, evaluate};
 pub use split::{Fold, Split, cross_validate};

@@ -11,6 +11,11 @@ fn uniform(rows: usize, columns: usize, seed: u64) -> Array2<f64> {
     Array2::from_shape_simple_fn((rows, columns), || rng.random_range(-1.0..1.0))
 }
 
+/// Written out, since `dot` needs BLAS once any crate in the build asks for it.
+fn product(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array2<f64> {
+    Array2::from_shape_fn((a.nrows(), b.ncols()), |(row, column)| (&a.row(row) * &b.column(column)).sum())
+}
+
 fn scaled(points: &Array2<f64>) -> Array2<f64> {
     let low = points.fold_axis(Axis(0), f64::MAX, |&a, &b| a.min(b));
     let high = points.fold_axis(Axis(0), f64::MIN, |&a, &b| a.max(b));
@@ -24,7 +29,11 @@ fn brute_distance(vertices: ArrayView2<f64>, point: ArrayView1<f64>) -> f64 {
         let members: Vec<usize> = (0..vertices.nrows()).filter(|row| subset >> row & 1 == 1).collect();
         let (base, k) = (vertices.row(members[0]), members.len() - 1);
         let (edges, target) = (vertices.select(Axis(0), &members[1..]) - base, &point - &base);
-        let mut system = concatenate![Axis(1), edges.dot(&edges.t()), edges.dot(&target).insert_axis(Axis(1))];
+        let mut system = concatenate![
+            Axis(1),
+            product(edges.view(), edges.t()),
+            product(edges.view(), target.view().insert_axis(Axis(1)))
+        ];
         for pivot in 0..k {
             (system[[pivot, pivot]] > 1e-12).then_some(())?;
             let unit = &system.row(pivot) / system[[pivot, pivot]];
@@ -32,9 +41,9 @@ fn brute_distance(vertices: ArrayView2<f64>, point: ArrayView1<f64>) -> f64 {
             system.row_mut(pivot).assign(&unit);
         }
         let weights = system.column(k);
-        let offset: Array1<f64> = target - weights.dot(&edges);
+        let offset: Array1<f64> = target - product(weights.insert_axis(Axis(0)), edges.view()).row(0);
         (weights.iter().all(|&weight| weight >= -1e-12) && weights.sum() <= 1.0 + 1e-12)
-            .then(|| offset.dot(&offset).sqrt())
+            .then(|| (&offset * &offset).sum().sqrt())
     };
     subsets.filter_map(distance).fold(f64::INFINITY, f64::min)
 }
@@ -93,7 +102,7 @@ fn a_lattice_keeps_only_its_corners_and_measures_like_a_cube() {
 fn subspaces_scales_and_idle_columns_change_nothing() {
     let points = uniform(500, 3, 2);
     let vertices = exact(&points);
-    let embedded = points.dot(&uniform(3, 12, 3));
+    let embedded = product(points.view(), uniform(3, 12, 3).view());
     let stretched = &points * &array![1e-12, 1.0, 1e15];
     let padded = concatenate![Axis(1), points, Array2::from_elem((500, 1), 7.0), points];
     for variant in [embedded, stretched, padded, concatenate![Axis(0), points, points]] {
@@ -175,7 +184,7 @@ fn overlapping_f32_windows_give_the_same_rows_at_any_thread_count() {
 fn the_facet_search_matches_a_matrix_product() {
     let (points, directions) = (scaled(&uniform(3001, 13, 8)), uniform(7, 13, 9));
     for (products, [low, high]) in
-        directions.dot(&points.t()).outer_iter().zip(extremes(&points, directions.view()).unwrap())
+        product(directions.view(), points.t()).outer_iter().zip(extremes(&points, directions.view()).unwrap())
     {
         assert!(products.iter().all(|product| (products[low]..=products[high]).contains(product)));
     }

@@ -2,7 +2,7 @@ use crate::spec::Spec;
 use crate::{FitReport, Hybrid};
 use nilm_core::{Appliance, Error, Result, write_atomically};
 use nilm_hull::Hull;
-use nilm_torch::{Device, Parameters, Weights, decode_model, encode_model};
+use nilm_torch::{Device, Parameters, Weights, decode_model, encode_model, load_model};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::Path;
@@ -50,11 +50,7 @@ impl HybridModel {
 
     /// Reads a model file. The model runs on the CPU until it is moved by [`on`](Self::on).
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        Self::from_bytes(&std::fs::read(path).map_err(|cause| Error::io(path, cause))?).map_err(|error| match error {
-            Error::ModelFile(cause) => Error::ModelFile(format!("{}: {cause}", path.display())),
-            other => other,
-        })
+        load_model(path.as_ref(), Self::from_bytes)
     }
 
     /// Reads a model from the bytes of its file.

@@ -1,9 +1,8 @@
-use nilm_core::{Error, Observer, Result, Selector};
+use nilm_core::{Error, Observer, Plugged, Result, Selector};
 use nilm_hull::{ApproxHull, CertifiedHull, RandomRows};
 use nilm_torch::Device;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -120,7 +119,7 @@ impl Hybrid {
         self
     }
 
-    /// An appliance's window length in samples, for the paper preset.
+    /// An appliance's window length in samples, for the paper preset: 102 by default.
     pub fn window(mut self, appliance: impl Into<String>, samples: usize) -> Self {
         self.window.insert(appliance.into(), samples);
         self
@@ -153,26 +152,5 @@ impl Hybrid {
             });
         }
         Ok(())
-    }
-}
-
-/// An optional part that the user supplies.
-pub(crate) struct Plugged<T: ?Sized>(pub Option<Arc<T>>);
-
-impl<T: ?Sized> Default for Plugged<T> {
-    fn default() -> Self {
-        Self(None)
-    }
-}
-
-impl<T: ?Sized> Clone for Plugged<T> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl<T: ?Sized> fmt::Debug for Plugged<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.as_ref().map(|_| "..").fmt(f)
     }
 }

@@ -56,9 +56,10 @@ fn is_interleaved(all: &[Series]) -> bool {
     let mains: Vec<&Series> = all.iter().filter(|series| series.channel == "mains").collect();
     let Some(lead) = mains.first() else { return false };
     let sampled = || (0..lead.time.len()).step_by((lead.time.len() / 10_000) | 1);
+    let is_anothers = |&row: &usize| lead.watts[row].is_nan() && all.iter().any(|series| !series.watts[row].is_nan());
     let is_complete = |row: usize| mains.iter().all(|series| !series.watts[row].is_nan());
-    all.len() > 1
-        && all.iter().all(|series| Arc::ptr_eq(&series.time, &lead.time))
+    all.iter().all(|series| Arc::ptr_eq(&series.time, &lead.time))
+        && 4 * sampled().filter(is_anothers).count() >= sampled().count().max(1)
         && 5 * sampled().skip(1).filter(|&row| is_complete(row) && is_complete(row - 1)).count() < sampled().count() - 1
 }
 

@@ -24,6 +24,8 @@ mod folder;
 mod header;
 mod layout;
 mod live;
+#[cfg(feature = "hdf5")]
+mod nilmtk;
 mod number;
 mod reader;
 mod report;

@@ -8,6 +8,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;
+use std::path::Path;
 
 /// The version of the model files that this release writes, and the newest that it reads.
 pub const FORMAT_VERSION: u32 = 1;
@@ -66,4 +67,12 @@ pub fn decode_model<M: DeserializeOwned>(kind: &str, bytes: &[u8]) -> Result<(M,
         Ok((name.to_owned(), ArrayD::from_shape_vec(view.shape(), values).map_err(unusable)?))
     });
     Ok((serde_json::from_value(document.model).map_err(unusable)?, weights.collect::<Result<_>>()?))
+}
+
+/// Reads a file and gives its bytes to `decode`, adding the path to any complaint about them.
+pub fn load_model<M>(path: &Path, decode: impl FnOnce(&[u8]) -> Result<M>) -> Result<M> {
+    decode(&std::fs::read(path).map_err(|cause| Error::io(path, cause))?).map_err(|error| match error {
+        Error::ModelFile(cause) => unusable(format!("{}: {cause}", path.display())),
+        other => other,
+    })
 }

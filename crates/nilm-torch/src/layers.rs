@@ -11,6 +11,21 @@ fn weight_and_bias(parameters: &mut Parameters, name: &str, shape: &[usize]) -> 
     ))
 }
 
+/// A view as (batch, channels, 1, time), which libtorch recognises as channels-last and does not reorder.
+fn to_image(steps: &Tensor) -> TorchResult<Tensor> {
+    Ok(steps.f_unsqueeze(1)?.f_permute([0, 3, 1, 2])?)
+}
+
+fn from_image(image: &Tensor) -> TorchResult<Tensor> {
+    Ok(image.f_permute([0, 2, 3, 1])?.f_squeeze_dim(1)?)
+}
+
+/// The maximum of each `size` steps, taken every `stride` steps. A shorter input gives one step.
+pub fn max_pool(input: &Tensor, size: i64, stride: i64) -> TorchResult<Tensor> {
+    let size = size.min(input.size3()?.1);
+    from_image(&to_image(input)?.f_max_pool2d([1, size], [1, stride], [0, 0], [1, 1], false)?)
+}
+
 /// A dense layer over the last axis.
 pub struct Linear {
     weight: Tensor,
@@ -70,10 +85,9 @@ impl Conv {
             Padding::Centred => reach / 2,
             Padding::Causal => reach,
         };
-        let image = |tensor: &Tensor| tensor.f_unsqueeze(1)?.f_permute([0, 3, 1, 2]);
+        let (input_image, kernel) = (to_image(input)?, to_image(&self.weight)?);
         let output =
-            image(input)?.f_conv2d(&image(&self.weight)?, Some(&self.bias), [1, 1], [0, zeros], [1, dilation], 1)?;
-        let output = output.f_permute([0, 2, 3, 1])?.f_squeeze_dim(1)?;
+            from_image(&input_image.f_conv2d(&kernel, Some(&self.bias), [1, 1], [0, zeros], [1, dilation], 1)?)?;
         Ok(if padding == Padding::Causal { output.f_narrow(1, 0, input.size3()?.1)? } else { output })
     }
 

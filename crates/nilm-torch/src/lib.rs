@@ -16,6 +16,7 @@
 
 mod convert;
 mod device;
+mod encoding;
 mod file;
 mod layers;
 mod memory;
@@ -26,8 +27,9 @@ mod train;
 
 pub use convert::{Failure, TorchResult, array, tensor};
 pub use device::Device;
-pub use file::{FORMAT_VERSION, decode_model, encode_model};
-pub use layers::{Conv, Linear, Lstm, Padding};
+pub use encoding::{compress, spread};
+pub use file::{FORMAT_VERSION, decode_model, encode_model, load_model};
+pub use layers::{Conv, Linear, Lstm, Padding, max_pool};
 pub use memory::keep_freed_memory;
 pub use parameters::{Parameters, Weights};
 pub use threads::{side_by_side, workers};

@@ -17,6 +17,7 @@
 
 mod activation;
 mod clean;
+mod curves;
 mod daily;
 mod resample;
 mod scale;
@@ -24,6 +25,7 @@ mod windows;
 
 pub use activation::{Activation, OnOff, Usage};
 pub use clean::{Fault, FaultKind, clean};
+pub use curves::Curves;
 pub use daily::{DailyEnergy, daily_energy};
 pub use jiff::tz::TimeZone;
 pub use resample::{Grid, resample};

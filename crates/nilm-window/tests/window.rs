@@ -4,7 +4,7 @@ use approx::{assert_abs_diff_eq, assert_relative_eq};
 use jiff::tz::TimeZone;
 use ndarray::Array2;
 use nilm_core::{Appliance, Error, Estimate, Recording, Time};
-use nilm_window::{FaultKind, OnOff, Scaler, Usage, Windows, clean, daily_energy, resample, sections};
+use nilm_window::{Curves, FaultKind, OnOff, Scaler, Usage, Windows, clean, daily_energy, resample, sections};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use std::time::Duration;
@@ -143,4 +143,13 @@ fn the_day_that_clocks_go_back_has_25_hours() {
         [24., 25., 12.5][..],
         epsilon = 1e-9
     );
+}
+
+#[test]
+fn curves_are_active_appliances_or_the_mains_with_its_largest_user() {
+    let house = at(0..6, vec![1., 2., 3., 4., 5., 6.]).with_submeter("steady", vec![50.; 6]).unwrap();
+    let house = house.with_submeter("kettle", vec![0., 40., 0., 900., f32::NAN, 900.]).unwrap();
+    assert_eq!(Curves::of_appliances(&house, 2, 2).unwrap().watts, [[0., 40.], [0., 900.]]);
+    let mains = Curves::of_mains(&house, 2, 2).unwrap();
+    assert_eq!((mains.watts[1], mains.labels), (&[3., 4.][..], vec!["steady", "kettle", "steady"]));
 }

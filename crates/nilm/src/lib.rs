@@ -22,21 +22,29 @@ mod inspect;
 pub use inspect::{ApplianceSummary, Summary};
 pub use ndarray;
 pub use nilm_core::*;
+#[cfg(feature = "eigenmaps")]
+pub use nilm_eigenmaps as eigenmaps;
 pub use nilm_eval::{self as eval, evaluate};
 pub use nilm_hull as hull;
 #[cfg(feature = "hybrid")]
 pub use nilm_hybrid as hybrid;
 pub use nilm_io::{self as io, read};
-#[cfg(feature = "hybrid")]
+#[cfg(feature = "lecrnn")]
+pub use nilm_lecrnn as lecrnn;
+#[cfg(any(feature = "hybrid", feature = "lecrnn"))]
 pub use nilm_torch::{Device, keep_freed_memory};
 pub use nilm_window as window;
 
 /// The traits, and the types that most programs name.
 pub mod prelude {
-    pub use nilm_core::{Disaggregator, Estimate, Observer, Recording, Sample, Selector, Time};
+    pub use nilm_core::{Classifier, Disaggregator, Estimate, Observer, Recording, Sample, Selector, Time};
+    #[cfg(feature = "eigenmaps")]
+    pub use nilm_eigenmaps::Eigenmaps;
     pub use nilm_eval::Split;
     pub use nilm_hull::{ApproxHull, CertifiedHull};
     #[cfg(feature = "hybrid")]
     pub use nilm_hybrid::{Hybrid, HybridModel, Stream};
     pub use nilm_io::{Column, Reader, Unit};
+    #[cfg(feature = "lecrnn")]
+    pub use nilm_lecrnn::{LeCrnn, LeCrnnModel};
 }

@@ -14,10 +14,11 @@ use nilm_core::{Error, Result};
 use nilm_window::Scaler;
 use serde::{Deserialize, Serialize};
 
-const DEFAULT_WINDOW: usize = 38;
+const DEFAULT_WINDOW: usize = 102;
 /// The three convolutions take this many samples off a window.
 const CONV_REACH: usize = 6;
-const POOL: usize = 4;
+/// Max pooling is sized to leave about this many steps, so the dense layer does not grow with the window.
+const POOLED_STEPS: usize = 8;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Shape {
@@ -32,6 +33,12 @@ struct Window {
     len: usize,
     /// Where in the window the estimated point is.
     target: usize,
+}
+
+impl Window {
+    fn pool(&self) -> usize {
+        ((self.len - CONV_REACH) / POOLED_STEPS).max(1)
+    }
 }
 
 impl Shape {
@@ -62,7 +69,7 @@ impl Shape {
         Error::check_setting("scalers", self.scalers.len(), spec.channels()..=spec.channels())?;
         Error::check_setting("windows", self.windows.len(), spec.loads.len()..=spec.loads.len())?;
         self.windows.iter().try_for_each(|window| {
-            Error::check_setting("window", window.len, CONV_REACH + POOL..=1024)?;
+            Error::check_setting("window", window.len, CONV_REACH + 1..=1024)?;
             Error::check_setting("target", window.target, 0..window.len)
         })
     }

@@ -1,7 +1,7 @@
-use super::{CONV_REACH, POOL, Shape, Window};
+use super::{CONV_REACH, Shape, Window};
 use crate::spec::{Load, Network, Spec};
 use ndarray::{Array3, ArrayView3};
-use nilm_torch::{Conv, Device, Linear, Lstm, Padding, Parameters, TorchResult, tensor};
+use nilm_torch::{Conv, Device, Linear, Lstm, Padding, Parameters, TorchResult, max_pool, tensor};
 use nilm_window::Usage;
 use tch::Tensor;
 
@@ -41,7 +41,7 @@ impl Net {
                 &format!("{index}.dense"),
                 FILTERS[2],
                 DENSE_UNITS,
-                (window.len - CONV_REACH) / POOL,
+                (window.len - CONV_REACH) / window.pool(),
             )?,
             gate: Linear::new(parameters, &format!("{index}.gate"), DENSE_UNITS, 1)?,
             lstm: Lstm::new(parameters, &format!("{index}.lstm"), channels, LSTM_UNITS, true)?,
@@ -53,7 +53,7 @@ impl Net {
 
     /// For (windows, samples, channels): the gate's logit, and the power in units of the mean on-power.
     pub fn forward(&self, windows: &Tensor) -> TorchResult<(Tensor, Tensor)> {
-        let hidden = self.dense.forward_on_runs(&self.pooled(windows, POOL as i64)?)?.f_relu()?;
+        let hidden = self.dense.forward_on_runs(&self.pooled(windows, self.window.pool() as i64)?)?.f_relu()?;
         Ok((self.gate.forward(&hidden)?.f_flatten(0, -1)?, self.regress(windows)?))
     }
 
@@ -62,11 +62,7 @@ impl Net {
         for conv in &self.convs {
             hidden = conv.forward(&hidden, 1, Padding::None)?.f_relu_()?;
         }
-        let image = hidden.f_unsqueeze(1)?.f_permute([0, 3, 1, 2])?;
-        Ok(image
-            .f_max_pool2d([1, POOL as i64], [1, stride], [0, 0], [1, 1], false)?
-            .f_permute([0, 2, 3, 1])?
-            .f_squeeze_dim(1)?)
+        max_pool(&hidden, self.window.pool() as i64, stride)
     }
 
     fn regress(&self, windows: &Tensor) -> TorchResult<Tensor> {
@@ -80,7 +76,8 @@ impl Net {
     /// layer gives each window's own result. The regressor runs only where the gate is on.
     fn slide(&self, tiles: &Tensor) -> TorchResult<(Tensor, Tensor)> {
         let windows = tiles.f_unfold(1, self.window.len as i64, 1)?.f_transpose(2, 3)?;
-        let hidden = self.dense.forward(&self.pooled(tiles, 1)?, POOL as i64, Padding::None)?.f_relu_()?;
+        let hidden =
+            self.dense.forward(&self.pooled(tiles, 1)?, self.window.pool() as i64, Padding::None)?.f_relu_()?;
         let logits = self.gate.forward(&hidden)?.f_squeeze_dim(2)?.f_narrow(1, 0, windows.size4()?.1)?;
         let mut watts = logits.f_full_like(f64::from(self.usage.standby_watts))?;
         for on in logits.f_gt(0.0)?.f_nonzero()?.f_split(WINDOWS_PER_BATCH, 0)?.iter().filter(|on| on.numel() > 0) {

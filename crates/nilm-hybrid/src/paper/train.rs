@@ -12,7 +12,7 @@ use rand_chacha::ChaCha8Rng;
 use tch::{Reduction, Tensor};
 
 const BATCH: usize = 256;
-const EPOCHS: usize = 6;
+const EPOCHS: usize = 4;
 const STEPS: std::ops::RangeInclusive<usize> = 300..=3000;
 /// The longest schedule sees about this many windows, so more are thinned out evenly.
 const MAX_WINDOWS: usize = 500_000;

@@ -1,10 +1,10 @@
 //! What the network sees of the mains.
 //!
-//! Appliances differ mainly in the size of their steps, and a network learns "about 2.2 kW but not
-//! 2.7" far sooner from soft bins than from one number.
+//! Appliances differ mainly in the size of their steps, so steps and levels also go in as soft bins.
 
 use super::Shape;
 use ndarray::{Array3, ArrayView3};
+use nilm_torch::{compress, spread};
 
 /// Plain features for each channel.
 const SCALARS: usize = 6;
@@ -24,7 +24,7 @@ pub(super) fn count(channels: usize) -> usize {
 /// From (crops, channels, cells) of watts to (crops, cells, features).
 pub(super) fn extract(shape: &Shape, crops: ArrayView3<f32>) -> Array3<f32> {
     let (count_of_crops, channels, len) = crops.dim();
-    let (width, per_bin) = (count(channels), BINS as f32 / asinh(TOP_WATTS / KNEE_WATTS));
+    let (width, per_bin) = (count(channels), BINS as f32 / compress(TOP_WATTS / KNEE_WATTS));
     let mut features = Array3::zeros((count_of_crops, len, width));
     let rows = features.as_slice_mut().unwrap_or_default().chunks_exact_mut(len * width);
     for (crop, features) in crops.outer_iter().zip(rows) {
@@ -41,32 +41,19 @@ pub(super) fn extract(shape: &Shape, crops: ArrayView3<f32>) -> Array3<f32> {
                 // Averaging splits a step over two samples, so the change over two shows its full size.
                 let [step, full_step] = [1, 2].map(|back| now - watts[cell.saturating_sub(back)]);
                 let (scalars, bins) = features[channel * PER_CHANNEL..][..PER_CHANNEL].split_at_mut(SCALARS);
-                let compressed = [excess / 50.0, step / 20.0, full_step / 20.0].map(|ratio| asinh(ratio) / 2.0);
+                let compressed = [excess / 50.0, step / 20.0, full_step / 20.0].map(|ratio| compress(ratio) / 2.0);
                 scalars[..3].copy_from_slice(
                     &[now / 2000.0, excess / 1500.0, step / 1000.0].map(|linear| linear.clamp(-50.0, 50.0)),
                 );
                 scalars[3..].copy_from_slice(&compressed);
-                spread(bins, BINS as f32 + per_bin * asinh(full_step / KNEE_WATTS));
+                spread(bins, BINS as f32 + per_bin * compress(full_step / KNEE_WATTS), 1.0);
                 if channel == 0 {
-                    spread(&mut features[channels * PER_CHANNEL..], per_bin * asinh(excess / KNEE_WATTS));
+                    spread(&mut features[channels * PER_CHANNEL..], per_bin * compress(excess / KNEE_WATTS), 1.0);
                 }
             }
         }
     }
     features
-}
-
-/// Several times quicker than the standard one, and as exact as features need.
-fn asinh(x: f32) -> f32 {
-    (x.abs() + (x * x + 1.0).sqrt()).ln().copysign(x)
-}
-
-/// Shares a weight of 1 between the two bins around `place`.
-fn spread(bins: &mut [f32], place: f32) {
-    let place = place.clamp(0.0, bins.len() as f32 - 1.001);
-    let lower = place as usize;
-    bins[lower + 1] = place - lower as f32;
-    bins[lower] = 1.0 - bins[lower + 1];
 }
 
 /// The minimum over each `window` of values that ends `ahead` places after a position.

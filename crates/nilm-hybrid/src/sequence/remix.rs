@@ -86,8 +86,8 @@ impl<'a> Remixer<'a> {
             let (truth, standby) = (self.data.targets.row(appliance), load.usage.standby_watts);
             let swapped = (remixed && rng.random_bool(SWAP)).then(|| {
                 let (anchor, pace) =
-                    (self.cell_of(rng, appliance), if rng.random_bool(0.5) { jitter(rng, 0.1) } else { 1.0 });
-                (self.path(rng, anchor, len, pace), jitter(rng, 0.05))
+                    (self.cell_of(rng, appliance), if rng.random_bool(0.5) { jitter(rng, 0.2) } else { 1.0 });
+                (self.path(rng, anchor, len, pace), jitter(rng, 0.1))
             });
             let (path, gain) = swapped.as_ref().map_or((&base, 1.0), |(path, gain)| (path, *gain));
             path.add(&mut mains, &self.footprints.index_axis(Axis(0), appliance), gain);

@@ -1,0 +1,55 @@
+use crate::{Error, Points, Result};
+use ndarray::Array2;
+
+/// Settings from which an [`Embedding`] is learnt.
+pub trait Embedder: Send + Sync {
+    /// Names this kind of embedding in a model file.
+    fn name(&self) -> &str;
+
+    /// Learns an embedding from training points.
+    fn learn(&self, points: Points) -> Result<Box<dyn Embedding>>;
+
+    /// Rebuilds an embedding from what its [`save`](Embedding::save) gave.
+    fn restore(&self, saved: &str) -> Result<Box<dyn Embedding>>;
+}
+
+/// A fitted map from points to new coordinates.
+pub trait Embedding: Send + Sync {
+    /// One row of coordinates for each point.
+    fn embed(&self, points: Points) -> Result<Array2<f32>>;
+
+    /// The whole map as text, for a model file.
+    fn save(&self) -> Result<String>;
+}
+
+/// The embedding that leaves points as they are.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Identity;
+
+impl Embedder for Identity {
+    fn name(&self) -> &str {
+        "identity"
+    }
+
+    fn learn(&self, _: Points) -> Result<Box<dyn Embedding>> {
+        Ok(Box::new(Self))
+    }
+
+    fn restore(&self, saved: &str) -> Result<Box<dyn Embedding>> {
+        if saved.is_empty() {
+            Ok(Box::new(Self))
+        } else {
+            Err(Error::data("identity embedding", "has no state to restore"))
+        }
+    }
+}
+
+impl Embedding for Identity {
+    fn embed(&self, points: Points) -> Result<Array2<f32>> {
+        Ok(points.to_f32())
+    }
+
+    fn save(&self) -> Result<String> {
+        Ok(String::new())
+    }
+}

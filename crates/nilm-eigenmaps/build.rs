@@ -1,0 +1,5 @@
+//! Links this package's tests to OpenBLAS.
+
+fn main() {
+    nilm_build::link();
+}

@@ -1,0 +1,204 @@
+use crate::affinity::Pieces;
+use crate::lanes::Lanes;
+use crate::{dense, lobpcg};
+use ndarray::{Array1, Array2, NdFloat};
+use nilm_core::{Error, Result};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+const NODES_PER_TASK: usize = 1024;
+/// The dense solver is the quicker one up to about here.
+const DENSE_UP_TO: usize = 200;
+/// Its memory is quadratic and its time cubic, so it refuses more than this.
+const MAX_DENSE: usize = 5000;
+
+/// How Ly = λDy is solved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Solver {
+    /// Dense for small graphs, and sparse otherwise.
+    #[default]
+    Auto,
+    /// LAPACK, for up to 5,000 nodes.
+    Dense,
+    /// LOBPCG with a multigrid preconditioner. It works on a block of vectors, so it finds repeated
+    /// eigenvalues. A graph with too few nodes for that block is solved densely.
+    Sparse,
+}
+
+/// Solutions of Ly = λDy with yᵀDy = 1.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Eigenpairs {
+    /// The eigenvalues, in increasing order.
+    pub values: Array1<f64>,
+    /// One eigenvector in each column, with its largest entry positive.
+    pub vectors: Array2<f64>,
+    /// Each ‖Ly − λDy‖ / ‖Dy‖, measured afresh. All are at most 1e-6.
+    pub residuals: Array1<f64>,
+}
+
+/// An undirected graph with positive weights.
+#[derive(Clone, Debug)]
+pub struct Graph {
+    offsets: Vec<usize>,
+    edges: Vec<(u32, f32)>,
+    pub(crate) degrees: Vec<f64>,
+}
+
+impl Graph {
+    /// A graph from (node, node, weight). An edge that is given twice, in either direction, gets
+    /// the sum. Loops are ignored, and every node needs an edge.
+    pub fn from_edges(nodes: usize, edges: impl IntoIterator<Item = (usize, usize, f32)>) -> Result<Self> {
+        Error::check_setting("nodes", nodes, 2..=u32::MAX as usize)?;
+        let check = |(index, (from, to, weight)): (usize, (usize, usize, f32))| match from.max(to) < nodes
+            && (1e-30..=1e30).contains(&weight)
+        {
+            true => Ok((from as u32, to as u32, weight)),
+            false => Err(Error::data(
+                format!("edge {index}"),
+                format!("needs nodes below {nodes} and a weight from 1e-30 to 1e30"),
+            )),
+        };
+        let edges = edges.into_iter().enumerate().map(check).collect::<Result<Vec<_>>>()?;
+        let graph = Self::from_checked_edges(
+            nodes.min(2 * edges.len() + 1),
+            edges.iter().filter(|edge| (edge.0.max(edge.1) as usize) <= 2 * edges.len()),
+        );
+        match graph.degrees.iter().position(|&degree| degree == 0.0) {
+            Some(node) => Err(Error::data(format!("node {node}"), "has no edge")),
+            None => Ok(graph),
+        }
+    }
+
+    pub(crate) fn from_checked_edges<'a>(
+        nodes: usize,
+        edges: impl IntoIterator<Item = &'a (u32, u32, f32), IntoIter: Clone>,
+    ) -> Self {
+        let both_ways = edges
+            .into_iter()
+            .filter(|edge| edge.0 != edge.1)
+            .flat_map(|&(a, b, weight)| [(a, b, weight), (b, a, weight)]);
+        let mut ends = vec![0; nodes + 1];
+        both_ways.clone().for_each(|(from, ..)| ends[from as usize + 1] += 1);
+        (0..nodes).for_each(|node| ends[node + 1] += ends[node]);
+        let mut listed = vec![(0, 0.0); ends[nodes]];
+        both_ways.for_each(|(from, to, weight)| {
+            listed[ends[from as usize]] = (to, weight);
+            ends[from as usize] += 1;
+        });
+        Self::merging(nodes, |node| {
+            listed[node.checked_sub(1).map_or(0, |before| ends[before])..ends[node]].iter().copied()
+        })
+    }
+
+    /// The graph whose node `n` has the edges `edges_of(n)`, with those to the same node summed.
+    pub(crate) fn merging<E: Iterator<Item = (u32, f32)>>(nodes: usize, edges_of: impl Fn(usize) -> E + Sync) -> Self {
+        let task = |slots: &mut Vec<u32>, first: usize| {
+            let (mut edges, mut counts) = (Vec::<(u32, f32)>::new(), vec![]);
+            for node in first..nodes.min(first + NODES_PER_TASK) {
+                let start = edges.len();
+                edges_of(node).filter(|&(to, _)| to as usize != node).for_each(|(to, weight)| {
+                    // A slot left by an earlier node points at some other edge, or past the end.
+                    match edges.get_mut(start + slots[to as usize] as usize).filter(|edge| edge.0 == to) {
+                        Some(edge) => edge.1 += weight,
+                        None => {
+                            slots[to as usize] = (edges.len() - start) as u32;
+                            edges.push((to, weight));
+                        }
+                    }
+                });
+                counts.push((edges.len() - start, edges[start..].iter().map(|edge| f64::from(edge.1)).sum::<f64>()));
+            }
+            (edges, counts)
+        };
+        let parts: Vec<_> =
+            (0..nodes).into_par_iter().step_by(NODES_PER_TASK).map_init(|| vec![0; nodes], task).collect();
+        let mut graph = Self {
+            offsets: vec![0],
+            edges: Vec::with_capacity(parts.iter().map(|part| part.0.len()).sum()),
+            degrees: vec![],
+        };
+        for (edges, counts) in parts {
+            graph.edges.extend(edges);
+            for (count, degree) in counts {
+                graph.offsets.push(graph.offsets[graph.degrees.len()] + count);
+                graph.degrees.push(degree);
+            }
+        }
+        graph
+    }
+
+    pub(crate) fn nodes(&self) -> usize {
+        self.degrees.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn edges_of(&self, node: usize) -> &[(u32, f32)] {
+        &self.edges[self.offsets[node]..self.offsets[node + 1]]
+    }
+
+    /// Sets each `out[node]` to `finish(node, (Lx)[node])`.
+    pub(crate) fn laplacian<T: NdFloat + From<f32>>(
+        &self,
+        x: &[Lanes<T>],
+        out: &mut [Lanes<T>],
+        finish: impl Fn(usize, Lanes<T>) -> Lanes<T> + Sync,
+    ) {
+        out.par_chunks_mut(NODES_PER_TASK).enumerate().for_each(|(task, out)| {
+            pulp::Arch::new().dispatch(
+                #[inline(always)]
+                || {
+                    for (node, out) in (task * NODES_PER_TASK..).zip(out) {
+                        // Summing differences keeps the precision of smooth vectors, whose Lx is tiny.
+                        let (own, mut sum) = (x[node], Lanes::zero());
+                        for &(other, weight) in self.edges_of(node) {
+                            sum += (own - x[other as usize]) * <T as From<f32>>::from(weight);
+                        }
+                        *out = finish(node, sum);
+                    }
+                },
+            );
+        });
+    }
+
+    /// Each node's connected piece, and the number of pieces.
+    pub(crate) fn pieces(&self) -> (Vec<u32>, usize) {
+        let mut pieces = Pieces::new(self.nodes());
+        for node in 0..self.nodes() as u32 {
+            self.edges_of(node as usize)
+                .iter()
+                .filter(|edge| edge.0 < node)
+                .for_each(|&(other, _)| pieces.join(node, other));
+        }
+        (pieces.labels(), pieces.count)
+    }
+
+    /// The `count` eigenpairs with the smallest non-zero eigenvalues. There is one zero for each
+    /// connected piece, and those are skipped.
+    pub fn eigenpairs(&self, count: usize, solver: Solver) -> Result<Eigenpairs> {
+        let (labels, pieces) = self.pieces();
+        Error::check_setting("components", count, 1..=(self.nodes() - pieces).min(1000))?;
+        let is_small = self.nodes() - pieces < 5 * lobpcg::block_width(count)
+            || (solver == Solver::Auto && self.nodes() <= DENSE_UP_TO);
+        let (values, mut vectors) = if solver == Solver::Dense || is_small {
+            Error::check_setting("nodes for the dense solver", self.nodes(), ..=MAX_DENSE)?;
+            dense::eigenpairs(self, pieces..pieces + count)?
+        } else {
+            lobpcg::eigenpairs(self, &labels, pieces, count)?
+        };
+        for mut vector in vectors.columns_mut() {
+            // Entries that differ only by rounding tie, and the first of them decides.
+            let largest = vector.fold(0.0, |largest: f64, entry| largest.max(entry.abs()));
+            vector *= vector.iter().find(|entry| entry.abs() >= 0.999 * largest).map_or(1.0, |entry| entry.signum());
+        }
+        let residuals = lobpcg::residuals(self, &values, &vectors);
+        match residuals.iter().position(|&residual| residual.is_nan() || residual > lobpcg::TOLERANCE) {
+            Some(worst) => Err(Error::NotConverged(format!(
+                "eigenvector {worst} has a relative residual of {:.1e}",
+                residuals[worst]
+            ))),
+            None => Ok(Eigenpairs { values, vectors, residuals }),
+        }
+    }
+}

@@ -1,0 +1,310 @@
+//! Neighbour search: points in k-means cells, of which a query scans the nearest.
+//!
+//! The triangle inequality skips cells that cannot help, which keeps the search exact. On large
+//! inputs a query also stops after a number of cells, set by the recall that a sample needs.
+
+use crate::panel::{Panel, each_within};
+use ndarray::{Array2, Axis};
+use nilm_core::{Error, Points, Result};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+use std::ops::Range;
+
+/// Neighbours are exact for up to this many distinct points. Beyond, at least 95% of them are.
+pub const EXACT_UP_TO: usize = 30_000;
+
+/// The recall on the sample, with a margin over the 0.95 that is promised for the whole.
+const SAMPLE_RECALL: f64 = 0.975;
+const RECALL_SAMPLE: usize = 512;
+const TRAINING_POINTS_PER_CELL: usize = 24;
+const QUERIES_PER_TASK: usize = 512;
+/// Squares of differences stay finite in single precision below this.
+const MAX_MAGNITUDE: f32 = 1e16;
+
+/// A squared distance, and the point's place in the index's order.
+pub(crate) type Neighbour = (f32, u32);
+
+/// For each row of `points`, the rows of its `count` nearest others, nearest first.
+pub fn nearest_neighbours<'a>(points: impl Into<Points<'a>>, count: usize) -> Result<Array2<usize>> {
+    let points = points.into();
+    Error::check_setting("count", count, 1..points.dim().0)?;
+    let index = Index::new(centred(points, &centre_of(points))?, count, 0);
+    let mut rows = Array2::zeros((index.len(), count));
+    for (place, found) in index.neighbours_of_members(Search::nearest(count)).into_iter().enumerate() {
+        rows.row_mut(index.order[place])
+            .iter_mut()
+            .zip(found)
+            .for_each(|(row, (_, other))| *row = index.order[other as usize]);
+    }
+    Ok(rows)
+}
+
+/// A typical value of each column, from a sample.
+pub(crate) fn centre_of(points: Points) -> Vec<f64> {
+    let (len, dim) = points.dim();
+    let rows: Vec<usize> = (0..len).step_by(len / 256 + 1).collect();
+    let mut sample = Array2::zeros((rows.len(), dim));
+    rows.iter()
+        .zip(sample.outer_iter_mut())
+        .for_each(|(&row, point)| points.read_row(row, point.into_slice().unwrap_or_default()));
+    let median = |mut column: Vec<f64>| {
+        column.retain(|value| value.is_finite());
+        column.sort_by(f64::total_cmp);
+        column.get(column.len() / 2).copied().unwrap_or(0.0)
+    };
+    sample.columns().into_iter().map(|column| median(column.to_vec())).collect()
+}
+
+pub(crate) fn centred(points: Points, centre: &[f64]) -> Result<Array2<f32>> {
+    points.check_columns(centre.len())?;
+    if points.dim().0 == 0 || centre.is_empty() {
+        return Err(Error::data("points", format!("have shape {:?}, which is empty", points.dim())));
+    }
+    let mut centred = Array2::zeros(points.dim());
+    let rows = centred.as_slice_mut().unwrap_or_default().par_chunks_mut(centre.len()).enumerate();
+    rows.for_each_init(
+        || centre.to_vec(),
+        |point, (row, out)| {
+            points.read_row(row, point);
+            // Adding zero makes -0.0 the same bits as 0.0.
+            out.iter_mut()
+                .zip(point.iter().zip(centre))
+                .for_each(|(out, (value, centre))| *out = (value - centre) as f32 + 0.0);
+        },
+    );
+    match centred
+        .as_slice()
+        .unwrap_or_default()
+        .par_iter()
+        .position_first(|value| value.is_nan() || value.abs() > MAX_MAGNITUDE)
+    {
+        Some(at) => Err(Error::data(
+            format!("points, row {}, column {}", at / centre.len(), at % centre.len()),
+            "is NaN, infinite or beyond 1e16",
+        )),
+        None => Ok(centred),
+    }
+}
+
+/// What to look for: the nearest `count` within a squared distance.
+#[derive(Clone, Copy)]
+pub(crate) struct Search {
+    pub count: usize,
+    pub within: f32,
+    pub exact: bool,
+}
+
+impl Search {
+    pub fn nearest(count: usize) -> Self {
+        Self { count, within: f32::MAX, exact: false }
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Cell {
+    places: Range<usize>,
+    panel: Panel,
+    radius: f32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Index {
+    pub points: Array2<f32>,
+    /// The row of `points` at each place. Places go cell by cell, so neighbours are near in memory.
+    pub order: Vec<usize>,
+    centres: Panel,
+    cells: Vec<Cell>,
+    probes: usize,
+}
+
+impl Index {
+    /// An index of at least one point, calibrated for `count` neighbours.
+    pub fn new(points: Array2<f32>, count: usize, seed: u64) -> Self {
+        let (len, dim) = points.dim();
+        let cells = ((2.0 * (len as f64).sqrt()) as usize).min(len / 64).max(1);
+        let sample = rand::seq::index::sample(
+            &mut ChaCha8Rng::seed_from_u64(seed),
+            len,
+            len.min(cells * TRAINING_POINTS_PER_CELL),
+        )
+        .into_vec();
+        let centres = k_means(&points.select(Axis(0), &sample), cells);
+
+        let nearest = nearest_centres(&centres, &points);
+        let mut order: Vec<usize> = (0..len).collect();
+        order.par_sort_by_key(|&row| nearest[row].1);
+        let cell = |cell: usize| {
+            let start = |cell: usize| order.partition_point(|&row| (nearest[row].1 as usize) < cell);
+            let (places, members) = (start(cell)..start(cell + 1), &order[start(cell)..start(cell + 1)]);
+            let radius = members.iter().map(|&row| nearest[row].0).fold(0.0, f32::max).sqrt();
+            Cell { places, panel: Panel::new(dim, members.iter().map(|&member| row(&points, member))), radius }
+        };
+        let cells: Vec<Cell> = (0..cells).into_par_iter().map(cell).collect();
+        let mut index = Self { points, order, centres, probes: cells.len(), cells };
+        if len > EXACT_UP_TO {
+            index.probes = index.probes_needed(count);
+        }
+        index
+    }
+
+    pub fn len(&self) -> usize {
+        self.order.len()
+    }
+
+    pub fn member(&self, place: usize) -> &[f32] {
+        row(&self.points, self.order[place])
+    }
+
+    /// How many of its nearest cells a query must scan to reach the recall.
+    fn probes_needed(&self, count: usize) -> usize {
+        let places: Vec<usize> = (0..self.len()).step_by(self.len() / RECALL_SAMPLE).collect();
+        let queries: Vec<&[f32]> = places.iter().map(|&place| self.member(place)).collect();
+        let truth = self.search(&queries, Search::nearest(count), |query, place| place != places[query]);
+        let mut ranks = vec![];
+        self.centres.scan(&queries, |query, squares| {
+            for &(_, place) in &truth[query] {
+                let own = squares[self.cells.partition_point(|cell| cell.places.end <= place as usize)];
+                ranks.push(squares.iter().filter(|&&other| other <= own).count());
+            }
+        });
+        ranks.sort_unstable();
+        ranks.get((ranks.len() as f64 * SAMPLE_RECALL) as usize).map_or(self.cells.len(), |&rank| rank.max(4))
+    }
+
+    /// Each member's neighbours among the others, in the order of places.
+    pub fn neighbours_of_members(&self, search: Search) -> Vec<Vec<Neighbour>> {
+        self.search(&(0..self.len()).map(|place| self.member(place)).collect::<Vec<_>>(), search, |query, place| {
+            query != place
+        })
+    }
+
+    /// Each query's neighbours, nearest first, among the places that `accept(query, place)` allows.
+    pub fn search(
+        &self,
+        queries: &[&[f32]],
+        search: Search,
+        accept: impl Fn(usize, usize) -> bool + Sync,
+    ) -> Vec<Vec<Neighbour>> {
+        let per_task = (queries.len() / 8).clamp(16, QUERIES_PER_TASK);
+        let task = |(task, queries): (usize, &[&[f32]])| {
+            self.search_together(queries, search, |query, place| accept(task * per_task + query, place))
+        };
+        queries.par_chunks(per_task).enumerate().flat_map_iter(task).collect()
+    }
+
+    fn search_together(
+        &self,
+        queries: &[&[f32]],
+        search: Search,
+        accept: impl Fn(usize, usize) -> bool,
+    ) -> Vec<Vec<Neighbour>> {
+        // Each query's own cell goes first, to give a tight bound by which the others can be skipped.
+        let mut visitors = vec![[vec![], vec![]]; self.cells.len()];
+        let probes = if search.exact { self.cells.len() } else { self.probes };
+        self.centres.scan(queries, |query, squares| {
+            let mut cells = Best::new(Search::nearest(probes));
+            cells.offer(squares, 0, |_| true);
+            cells.trim();
+            let own = cells.found.iter().copied().min_by(order);
+            cells.found.iter().for_each(|&(square, cell)| {
+                visitors[cell as usize][usize::from(own != Some((square, cell)))].push((query, square.sqrt()))
+            });
+        });
+        let mut best = vec![Best::new(search); queries.len()];
+        for round in 0..2 {
+            for (cell, visitors) in self.cells.iter().zip(&mut visitors) {
+                let visitors = &mut visitors[round];
+                // The margin covers rounding in the three distances.
+                visitors.retain(|&(query, distance)| distance * 0.9999 - cell.radius <= best[query].bound.sqrt());
+                if visitors.is_empty() {
+                    continue;
+                }
+                cell.panel.scan(
+                    &visitors.iter().map(|&(query, _)| queries[query]).collect::<Vec<_>>(),
+                    |visitor, squares| {
+                        let query = visitors[visitor].0;
+                        best[query].offer(squares, cell.places.start, |place| accept(query, place));
+                    },
+                );
+            }
+            best.iter_mut().for_each(Best::trim);
+        }
+        best.iter_mut().for_each(|best| best.found.sort_unstable_by(order));
+        best.iter().map(|best| best.found.clone()).collect()
+    }
+}
+
+/// Squares are never negative, so their bits order as they do.
+fn order(a: &Neighbour, b: &Neighbour) -> std::cmp::Ordering {
+    let key = |&(square, place): &Neighbour| u64::from(square.to_bits()) << 32 | u64::from(place);
+    key(a).cmp(&key(b))
+}
+
+/// The nearest points so far, in no order.
+#[derive(Clone)]
+struct Best {
+    count: usize,
+    bound: f32,
+    found: Vec<Neighbour>,
+}
+
+impl Best {
+    fn new(search: Search) -> Self {
+        Self { count: search.count, bound: search.within, found: Vec::with_capacity(2 * search.count.min(64)) }
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, squares: &[f32], first: usize, accept: impl Fn(usize) -> bool) {
+        each_within(squares, self.bound, |index, square| {
+            if accept(first + index) {
+                self.found.push((square, (first + index) as u32));
+                if self.found.len() >= 2 * self.count {
+                    self.trim();
+                }
+            }
+            self.bound
+        });
+    }
+
+    fn trim(&mut self) {
+        if self.found.len() >= self.count {
+            self.bound = self.found.select_nth_unstable_by(self.count - 1, order).1.0;
+            self.found.truncate(self.count);
+        }
+    }
+}
+
+pub(crate) fn row(points: &Array2<f32>, row: usize) -> &[f32] {
+    points.row(row).to_slice().unwrap_or_default()
+}
+
+fn nearest_centres(centres: &Panel, points: &Array2<f32>) -> Vec<Neighbour> {
+    let rows: Vec<&[f32]> = (0..points.nrows()).map(|index| row(points, index)).collect();
+    let task = |rows: &[&[f32]]| {
+        let mut nearest = vec![(f32::MAX, 0); rows.len()];
+        centres.scan(rows, |row, squares| {
+            each_within(squares, f32::MAX, |centre, square| {
+                nearest[row] = (square, centre as u32);
+                square
+            });
+        });
+        nearest
+    };
+    rows.par_chunks(QUERIES_PER_TASK).flat_map_iter(task).collect()
+}
+
+/// A few of Lloyd's steps from the first points. More would thin the centres out where points are dense.
+fn k_means(points: &Array2<f32>, count: usize) -> Panel {
+    let panel = |centres: &Array2<f32>| Panel::new(points.ncols(), (0..count).map(|index| row(centres, index)));
+    let mut centres = points.slice(ndarray::s![..count, ..]).to_owned();
+    for _ in 0..3 {
+        let mut members = vec![0.0; count];
+        for (point, (_, centre)) in points.outer_iter().zip(nearest_centres(&panel(&centres), points)) {
+            members[centre as usize] += 1.0;
+            let share = 1.0 / members[centre as usize];
+            centres.row_mut(centre as usize).zip_mut_with(&point, |mean, value| *mean += share * (value - *mean));
+        }
+    }
+    panel(&centres)
+}

@@ -1,0 +1,49 @@
+//! Laplacian eigenmaps (Belkin and Niyogi, 2003) for any `f32` or `f64` matrix view.
+//!
+//! Points become the nodes of a neighbour graph with weights W and degrees D. Their coordinates are
+//! the solutions of (D − W)y = λDy, yᵀDy = 1, with the smallest non-zero λ.
+//!
+//! ```
+//! use ndarray::Array2;
+//! use nilm_eigenmaps::Eigenmaps;
+//!
+//! // One coordinate unrolls a spiral.
+//! let spiral = Array2::from_shape_fn((500, 2), |(row, axis)| {
+//!     let angle = 3.0 + row as f64 / 50.0;
+//!     angle * if axis == 0 { angle.cos() } else { angle.sin() }
+//! });
+//! let (map, unrolled) = Eigenmaps::default().components(1).fit_transform(&spiral)?;
+//! assert!(unrolled[[0, 0]] * unrolled[[499, 0]] < 0.0);
+//! assert_eq!(map.transform(&spiral)?, unrolled);
+//! # Ok::<(), nilm_eigenmaps::Error>(())
+//! ```
+//!
+//! # Input
+//!
+//! - Equal points are one node, and get the same coordinates.
+//! - If the graph falls into pieces, each is joined to the points nearest to it, so the coordinates
+//!   stay determined. [`Eigenmap::pieces`] tells how many there were.
+//! - Each coordinate's largest entry is positive, so signs do not flip between runs.
+//! - Distances are Euclidean, in single precision after centring. NaN and infinity are errors.
+//! - The result does not depend on the number of threads.
+//!
+//! # LAPACK
+//!
+//! The final program chooses it: either `nilm-setup` and `nilm_build::link()`, or a backend feature
+//! on its own dependency on `ndarray-linalg`, such as `openblas-system`.
+
+mod affinity;
+mod dense;
+mod eigenmaps;
+mod graph;
+mod index;
+mod lanes;
+mod lobpcg;
+mod multigrid;
+mod panel;
+
+pub use affinity::Affinity;
+pub use eigenmaps::{Eigenmap, Eigenmaps};
+pub use graph::{Eigenpairs, Graph, Solver};
+pub use index::{EXACT_UP_TO, nearest_neighbours};
+pub use nilm_core::{Embedder, Embedding, Error, Points, Result};

@@ -1,0 +1,106 @@
+use nilm_core::{Embedder, Observer, Plugged};
+use nilm_eigenmaps::Eigenmaps;
+use nilm_torch::Device;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// Which network to train.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Preset {
+    /// A small ensemble that sees histograms of levels and steps beside the embedding.
+    #[default]
+    Default,
+    /// The paper's network: three 2-D convolutions and a BiLSTM.
+    Paper,
+    /// The paper's comparison: the same convolutions with dense layers, and no embedding.
+    Cnn,
+}
+
+/// Settings for training a [`LeCrnnModel`](crate::LeCrnnModel).
+///
+/// They serialise under the names of their methods. A plugged-in embedder or observer is left out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LeCrnn {
+    pub(crate) preset: Preset,
+    pub(crate) seed: u64,
+    pub(crate) device: Device,
+    pub(crate) steps: Option<usize>,
+    pub(crate) sub_window: usize,
+    pub(crate) validation: f64,
+    #[serde(skip)]
+    embedder: Plugged<dyn Embedder>,
+    #[serde(skip)]
+    pub(crate) observer: Plugged<dyn Observer>,
+}
+
+impl Default for LeCrnn {
+    fn default() -> Self {
+        let (embedder, observer) = Default::default();
+        Self {
+            preset: Preset::Default,
+            seed: 0,
+            device: Device::Cpu,
+            steps: None,
+            sub_window: 32,
+            validation: 0.0,
+            embedder,
+            observer,
+        }
+    }
+}
+
+impl LeCrnn {
+    /// The published network.
+    pub fn paper() -> Self {
+        Self::default().preset(Preset::Paper)
+    }
+
+    /// Which network to train.
+    pub fn preset(self, preset: Preset) -> Self {
+        Self { preset, ..self }
+    }
+
+    /// Seeds everything random. The same seed, device and thread count give the same model.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Where to train, and where the fitted model runs.
+    pub fn device(self, device: Device) -> Self {
+        Self { device, ..self }
+    }
+
+    /// The most training steps for each network.
+    pub fn steps(self, steps: usize) -> Self {
+        Self { steps: Some(steps), ..self }
+    }
+
+    /// The samples in a sub-window, which is also the shortest curve: 32 by default.
+    pub fn sub_window(self, samples: usize) -> Self {
+        Self { sub_window: samples, ..self }
+    }
+
+    /// Holds out this fraction of each class's curves, the last ones, for early stopping: none by default.
+    pub fn validation(self, fraction: f64) -> Self {
+        Self { validation: fraction, ..self }
+    }
+
+    /// Embeds the sub-windows with this, in place of 32 eigenmap coordinates on 4,000 landmarks.
+    pub fn embedder(self, embedder: impl Embedder + 'static) -> Self {
+        Self { embedder: Plugged(Some(Arc::new(embedder))), ..self }
+    }
+
+    /// Reports progress to `observer`, which can also cancel the fit.
+    pub fn observer(self, observer: impl Observer + 'static) -> Self {
+        Self { observer: Plugged(Some(Arc::new(observer))), ..self }
+    }
+
+    pub(crate) fn sub_window_embedder(&self) -> Arc<dyn Embedder> {
+        self.embedder.0.clone().unwrap_or_else(|| match self.preset {
+            Preset::Cnn => Arc::new(nilm_core::Identity),
+            _ => Arc::new(Eigenmaps::default().components(32).landmarks(4000).seed(self.seed)),
+        })
+    }
+}
