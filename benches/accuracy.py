@@ -13,7 +13,12 @@ import numpy as np
 import pandas as pd
 
 # The thresholds at which the peers' F1 was recorded.
-THRESHOLDS = {10: ["dishwasher"], 20: ["washing_machine", "washer_dryer"], 50: ["fridge"], 200: ["microwave", "heat_pump"]}
+THRESHOLDS = {
+    10: ["dishwasher"],
+    20: ["washing_machine", "washer_dryer"],
+    50: ["fridge"],
+    200: ["microwave", "heat_pump"],
+}
 OTHER_THRESHOLD = 500
 
 
@@ -42,7 +47,9 @@ def main() -> None:
                 subprocess.run([args.nilm, *train], check=True, capture_output=True)
                 for test in peers.loc[task].index.unique("test"):
                     path = args.folder / task / test
-                    subprocess.run([args.nilm, "disaggregate", model, path, "--out", out], check=True, capture_output=True)
+                    subprocess.run(
+                        [args.nilm, "disaggregate", model, path, "--out", out], check=True, capture_output=True
+                    )
                     truth, estimate = pd.read_csv(path), pd.read_csv(out).fillna(0)
                     for name in peers.loc[task].loc[test].index:
                         results[task, test, name, seed] = scores(name, truth[name], estimate[name])
@@ -54,7 +61,9 @@ def main() -> None:
     print(table.round(2).to_string())
     print(f"geometric mean of the ratio: {np.exp(np.log(table['ratio']).mean()):.3f}")
     print(f"mean F1: {table['f1'].mean():.3f}, and the better peer's: {table['best_peer_f1'].mean():.3f}")
-    print(f"median SAE in the training house: {table['sae'][peers['same_house'].reindex(table.index) == 1].median():.3f}")
+    print(
+        f"median SAE in the training house: {table['sae'][peers['same_house'].reindex(table.index) == 1].median():.3f}"
+    )
 
 
 if __name__ == "__main__":

@@ -185,7 +185,10 @@ def paper(recording: Path) -> None:
 
     Path("short.toml").write_text("steps = 150")
     measured("nilm", "train", recording, "--preset", "paper", "--config", "short.toml", "--out", "model")
-    peer, own = window_rate(forward, 102) / appliances(recording), ours("predict", "model", recording)["rows_per_second"]
+    peer, own = (
+        window_rate(forward, 102) / appliances(recording),
+        ours("predict", "model", recording)["rows_per_second"],
+    )
     row("rows/s: PyTorch, nilm, ratio", round(peer), round(own), own / peer)
 
 
@@ -221,7 +224,10 @@ def scale(recording: Path) -> None:
     year = tiled(recording, 365 * 86_400, "year.csv")
     row("disaggregating a year: seconds, MB", *measured("nilm", "disaggregate", "model", year, "--out", "out.csv"))
     measured(*train, "--look-ahead", 60)
-    row("1 Hz homes on one core", round(ours("stream", "model", tiled(recording, 40_000, "live.csv"))["samples_per_second"]))
+    row(
+        "1 Hz homes on one core",
+        round(ours("stream", "model", tiled(recording, 40_000, "live.csv"))["samples_per_second"]),
+    )
 
 
 def main() -> None:

@@ -23,14 +23,19 @@ NILM_OPENBLAS = { value = ".native", relative = true }
 """
 
 
-async def install(specs: list[str]) -> None:
+async def download(specs: list[str]) -> None:
+    rattler = importlib.import_module("rattler")
+    records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, FOLDER.resolve(), show_progress=sys.stderr.isatty())
+
+
+def install(specs: list[str]) -> None:
     with tempfile.TemporaryDirectory() as tools:
-        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", tools]
-        subprocess.run([*pip, INSTALLER], check=True, env={**os.environ, "PIP_ROOT_USER_ACTION": "ignore"})
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", tools, INSTALLER]
+        if subprocess.run(pip, check=False, env={**os.environ, "PIP_ROOT_USER_ACTION": "ignore"}).returncode:
+            sys.exit(f"error: could not install {INSTALLER}; this needs pip (Debian: python3-pip) and a network")
         sys.path.insert(0, tools)
-        rattler = importlib.import_module("rattler")
-        records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
-        await rattler.install(records, FOLDER.resolve(), show_progress=sys.stderr.isatty())
+        asyncio.run(download(specs))
 
 
 def main() -> None:
@@ -40,7 +45,7 @@ def main() -> None:
     receipt = FOLDER / "installed.txt"
     if not (receipt.exists() and set(specs) <= set(receipt.read_text().splitlines())):
         print(f"installing {' and '.join(specs)} into {FOLDER}", file=sys.stderr)
-        asyncio.run(install(specs))
+        install(specs)
         (FOLDER / ".gitignore").write_text("*\n")
         receipt.write_text("\n".join(specs))
     if not CONFIG.exists():

@@ -13,6 +13,8 @@ use std::time::{Duration, Instant};
 const SAVE_EVERY: Duration = Duration::from_secs(5);
 /// This many bad lines in a row mean that the input is not what the options say.
 const MAX_BAD_LINES: usize = 10;
+/// A wrong rate this early is a wrong `--period`. Later it is a meter's bad spell, and is survived.
+const STARTING_LINES: u64 = 32;
 
 pub fn run(args: args::Stream) -> Result<()> {
     let model = load(&args.model)?;
@@ -34,6 +36,7 @@ pub fn run(args: args::Stream) -> Result<()> {
                 (bad_lines, good_lines) = (0, good_lines + 1);
                 print(&model, &updates)?;
             }
+            Err(error @ nilm::Error::Setting { .. }) if good_lines < STARTING_LINES => return Err(error.into()),
             Err(error) => {
                 bad_lines += 1;
                 ensure!(bad_lines < MAX_BAD_LINES, "{MAX_BAD_LINES} bad lines in a row; the last: {error}");

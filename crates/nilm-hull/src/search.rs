@@ -17,7 +17,7 @@ const TILE_VALUES: usize = 3072;
 /// with it, in scaled coordinates. This is ApproxHull's facet search.
 pub fn extremes<'a>(points: impl Into<Points<'a>>, directions: ArrayView2<f64>) -> Result<Vec<[usize; 2]>> {
     let cloud = Cloud::new(points.into())?;
-    if directions.ncols() != cloud.dim() || directions.iter().any(|value| !(value.abs() < 1e100)) {
+    if directions.ncols() != cloud.dim() || !directions.iter().all(|value| value.abs() < 1e100) {
         return Err(Error::data("directions", format!("must be finite and have {} columns", cloud.dim())));
     }
     let directions: Vec<_> = directions.outer_iter().map(|direction| direction.to_vec()).collect();

@@ -108,7 +108,10 @@ impl Hybrid {
         Self { selection: Some(selection), selector: Plugged(None), ..self }
     }
 
-    /// Picks the training windows with any selector. See [`share`](Self::share).
+    /// Picks the training windows with any selector.
+    ///
+    /// Its picks are always trained on. They decide which windows stay when [`share`](Self::share)
+    /// is below 1, and, in the paper preset, which are kept out of validation.
     pub fn selector(self, selector: impl Selector + 'static) -> Self {
         Self { selector: Plugged(Some(Arc::new(selector))), ..self }
     }

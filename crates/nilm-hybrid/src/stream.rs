@@ -108,16 +108,15 @@ impl Stream {
 
     /// Takes a sample, and gives the estimates that it makes final: none while warming up.
     ///
-    /// A late sample is put in its place unless later ones have been estimated. After an error the
-    /// sample is not kept, and the stream can go on.
+    /// A late sample is put in its place unless later ones have been estimated. The stream can go on
+    /// after an error. Sixteen samples in a row at the wrong rate are an [`Error::Setting`].
     pub fn push(&mut self, sample: Sample) -> Result<Vec<Update>> {
         let max_step = self.recording(&[sample])?.max_step();
         let state = &mut self.state;
         // A lone sample far ahead of one that follows it had a wrong clock, and would hold up the rest.
         let before_last = state.samples.iter().rev().nth(1).map(|before| before.time);
-        if let (Some(before), Some(last)) = (before_last, state.samples.last())
-            && last.time - sample.time > max_step
-            && sample.time > before
+        if state.samples.last().is_some_and(|last| last.time - sample.time > max_step)
+            && before_last.is_none_or(|before| sample.time > before)
         {
             state.samples.pop();
             state.estimated = state.estimated.min(state.samples.len());
@@ -132,10 +131,7 @@ impl Stream {
         };
         state.samples.insert(place, sample);
         let origin = *state.origin.get_or_insert(sample.time);
-        if let Err(error) = self.check_rate() {
-            self.state.samples.remove(place);
-            return Err(error);
-        }
+        self.check_rate()?;
 
         let (state, period, tiling) = (&self.state, self.model.period(), self.model.spec().tiling());
         let grid = Grid::new(origin, state.period, period)?;
@@ -149,16 +145,19 @@ impl Stream {
         self.emit(self.state.samples.len() - self.state.estimated)
     }
 
-    fn check_rate(&self) -> Result<()> {
-        let expected = self.state.period;
-        let latest = self.state.samples.last_chunk::<RATE_SAMPLES>().map(|latest| latest.map(|sample| sample.time));
-        match latest.and_then(|latest| Recording::period_of(&latest)) {
-            Some(actual) if actual > expected * 7 / 2 || actual < expected / 2 => Err(Error::Setting {
-                name: "period",
-                cause: format!("samples come every {actual:?}, but the stream expects {expected:?}"),
-            }),
-            _ => Ok(()),
+    /// Refuses samples that keep coming much more or less often than expected, and starts afresh.
+    fn check_rate(&mut self) -> Result<()> {
+        let (expected, state) = (self.state.period, &mut self.state);
+        let Some(latest) = state.samples.last_chunk::<RATE_SAMPLES>() else { return Ok(()) };
+        let steps = || latest.windows(2).map(|pair| pair[1].time - pair[0].time);
+        if !(steps().all(|step| step > expected * 3 / 2) || steps().all(|step| step < expected / 2)) {
+            return Ok(());
         }
+        let cause =
+            format!("samples come every {:?}, but the stream expects {expected:?}", steps().min().unwrap_or_default());
+        state.dropped += (state.samples.len() - std::mem::take(&mut state.estimated)) as u64;
+        state.samples.clear();
+        Err(Error::Setting { name: "period", cause })
     }
 
     fn recording(&self, samples: &[Sample]) -> Result<Recording> {

@@ -37,6 +37,8 @@ pub(crate) fn read_text(path: &Path, reader: &Reader, report: &mut ReadReport) -
     let Some((name_place, value_place)) = long else {
         let mut columns = layout.assign(&header.names, reader);
         header.time.iter().for_each(|&place| columns[place] = None);
+        // A column of remarks is no appliance, unless it was asked for by name.
+        header.wordy.iter().for_each(|&place| drop(columns[place].take_if(|column| column.header == "*")));
         let unused = header.names.iter().zip(&columns).enumerate().filter(|(place, (name, column))| {
             column.is_none() && !name.full.is_empty() && !header.time.contains(place)
         });

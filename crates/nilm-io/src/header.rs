@@ -14,6 +14,7 @@ use std::path::Path;
 pub(crate) const SEPARATORS: [u8; 5] = *b",;\t| ";
 /// The header must be within this many lines of the top.
 const MAX_TITLE_LINES: usize = 50;
+const SAMPLED_ROWS: usize = 2000;
 
 /// The file's text, unzipped if its name ends in `.gz`.
 pub(crate) fn open(path: &Path) -> Result<Box<dyn Read + Send>> {
@@ -46,6 +47,8 @@ pub(crate) struct Header {
     pub offset: usize,
     pub lines: usize,
     pub titles: usize,
+    /// The columns whose first rows hold words and no numbers.
+    pub wordy: Vec<usize>,
     /// The first data row's time cell.
     pub first_time: String,
 }
@@ -94,11 +97,28 @@ impl Header {
                 if let Some((layout, time)) = Layout::find(&names, reader) {
                     let offset = if is_data { start } else { offset };
                     let lines = head[..offset].iter().filter(|&&byte| byte == b'\n').count();
-                    let (decimal, first_time) = sample(&head[offset..], separator, &time);
+                    let mut rows = records(&head[offset..], separator);
+                    let rows: Vec<_> = rows.byte_records().take(SAMPLED_ROWS).flatten().collect();
+                    let first_time = cells_in(&rows, time[0])
+                        .next()
+                        .map_or(String::new(), |cell| String::from_utf8_lossy(cell).into());
+                    let wordy = (0..names.len()).filter(|&place| is_wordy(cells_in(&rows, place))).collect();
+                    let decimal = decimal_mark(&rows, separator, &time);
                     let decimal = reader
                         .decimal_comma
                         .map_or(decimal, |comma| if comma { Decimal::Comma } else { Decimal::Point });
-                    return Ok(Self { layout, separator, decimal, names, time, offset, lines, titles, first_time });
+                    return Ok(Self {
+                        layout,
+                        separator,
+                        decimal,
+                        names,
+                        time,
+                        offset,
+                        lines,
+                        titles,
+                        wordy,
+                        first_time,
+                    });
                 }
                 if (cells.len() > widest.len() && separator != b' ') || widest.is_empty() {
                     widest = cells;
@@ -113,26 +133,26 @@ impl Header {
 /// Whether a row is a time and then numbers.
 fn is_data(record: &csv::ByteRecord) -> bool {
     let is_time = [true, false].iter().any(|&day_first| StampParser::new(day_first).parse(&record[0]).is_some());
-    let is_number = |cell| [Decimal::Point, Decimal::Comma].iter().any(|&decimal| number::parse(cell, decimal).is_ok());
-    is_time && record.len() > 1 && record.iter().skip(1).all(is_number)
+    is_time && record.len() > 1 && record.iter().skip(1).all(|cell| any_number(cell).is_some())
 }
 
-/// The decimal mark that the first rows show, and the first time cell.
-fn sample(body: &[u8], separator: u8, time: &[usize]) -> (Decimal, String) {
-    let (mut rows, mut first_time) = (records(body, separator), String::new());
-    for record in rows.byte_records().take(2000).flatten() {
-        if first_time.is_empty() {
-            first_time = String::from_utf8_lossy(record.get(time[0]).unwrap_or_default()).trim().into();
-        }
-        let cells = record.iter().enumerate().filter(|(place, _)| !time.contains(place));
-        if let Some(proven) = cells
-            .filter_map(|(_, cell)| std::str::from_utf8(cell).ok())
-            .find_map(|cell| number::proven_mark(cell.trim()))
-        {
-            return (proven, first_time);
-        }
-    }
-    (Decimal::Unknown { point_is_likely: separator != b';' }, first_time)
+fn any_number(cell: &[u8]) -> Option<f64> {
+    [Decimal::Point, Decimal::Comma].into_iter().find_map(|decimal| number::parse(cell, decimal).ok())
+}
+
+fn cells_in(rows: &[csv::ByteRecord], place: usize) -> impl Iterator<Item = &[u8]> + Clone {
+    rows.iter().filter_map(move |row| Some(row.get(place)?.trim_ascii())).filter(|cell| !cell.is_empty())
+}
+
+fn is_wordy<'a>(mut cells: impl Iterator<Item = &'a [u8]> + Clone) -> bool {
+    cells.clone().all(|cell| any_number(cell).is_none_or(f64::is_nan)) && cells.any(|cell| any_number(cell).is_none())
+}
+
+fn decimal_mark(rows: &[csv::ByteRecord], separator: u8, time: &[usize]) -> Decimal {
+    let cells = rows.iter().flat_map(|row| row.iter().enumerate()).filter(|(place, _)| !time.contains(place));
+    let proven =
+        cells.filter_map(|(_, cell)| std::str::from_utf8(cell).ok()).find_map(|cell| number::proven_mark(cell.trim()));
+    proven.unwrap_or(Decimal::Unknown { point_is_likely: separator != b';' })
 }
 
 fn unrecognised(cells: &[String], reader: &Reader) -> String {

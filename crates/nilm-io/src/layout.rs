@@ -64,6 +64,11 @@ impl Name {
         Self { bare: full.strip_prefix("sensor.").unwrap_or(&full).into(), full, unit: None }
     }
 
+    /// A data set's meter, which answers to its label and to `meterN`.
+    pub fn of_meter(number: u32, label: &str) -> Self {
+        Self { full: format!("meter{number}"), bare: label.into(), unit: None }
+    }
+
     pub fn matches(&self, pattern: &str) -> bool {
         let pattern = pattern.trim().to_lowercase();
         pattern

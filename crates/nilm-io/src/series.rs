@@ -44,9 +44,18 @@ impl Series {
 
 /// Converts power, or energy per interval, in place.
 pub(crate) fn to_watts(time: &[Time], values: &mut [f32], unit: Unit) {
-    if unit != Unit::Watts {
-        let factor = unit.watts(Recording::period_of(time).map_or(f64::NAN, |period| period.as_secs_f64()));
-        values.iter_mut().for_each(|value| *value = (f64::from(*value) * factor) as f32);
+    if unit == Unit::Watts {
+        return;
+    }
+    let step = |row: Option<usize>| Some((*time.get(row? + 1)? - time[row?]).as_secs_f64());
+    for (row, value) in values.iter_mut().enumerate() {
+        // An export can change its interval, as Shelly's does for the latest days. So a row lasts until
+        // the next, unless that step is a hole: much longer than both of those beside it.
+        let beside = [step(row.checked_sub(1)), step(Some(row + 1))].into_iter().flatten();
+        let own =
+            step(Some(row)).filter(|&own| beside.clone().reduce(f64::max).is_none_or(|longer| own <= 1.5 * longer));
+        let seconds = own.or(beside.clone().next()).unwrap_or(f64::NAN);
+        *value = (f64::from(*value) * unit.watts(seconds)) as f32;
     }
 }
 

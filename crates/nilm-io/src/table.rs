@@ -42,6 +42,7 @@ pub(crate) struct Table {
 struct Block {
     text: Vec<u8>,
     lines_before: usize,
+    is_last: bool,
 }
 
 impl Query<'_> {
@@ -126,7 +127,7 @@ impl Query<'_> {
                 Err(_) if record.iter().all(|cell| cell.trim_ascii().is_empty()) => {}
                 Err(cause) => {
                     let is_cut_off =
-                        record.len() < names.len() && end == block.text.len() && !block.text.ends_with(b"\n");
+                        record.len() < names.len() && block.is_last && block.text[end..].trim_ascii().is_empty();
                     let is_header =
                         record.iter().map(|cell| Name::new(&String::from_utf8_lossy(cell))).eq(names.iter().cloned());
                     if !(is_cut_off || is_header || record[0].starts_with(b"#")) {
@@ -279,7 +280,8 @@ impl<'a> Blocks<'a> {
         text.append(&mut self.partial_line);
         let room = (MAX_LINE_BYTES - text.len()) as u64;
         self.text.by_ref().take(room).read_to_end(&mut text).map_err(|cause| Error::io(self.path, cause))?;
-        if text.len() == MAX_LINE_BYTES {
+        let is_last = text.len() < MAX_LINE_BYTES;
+        if !is_last {
             let too_long = || {
                 Error::parse(
                     format!("{}, line {}", self.path.display(), self.lines + 1),
@@ -292,7 +294,7 @@ impl<'a> Blocks<'a> {
         }
         let lines_before = self.lines;
         self.lines += memchr::memchr_iter(b'\n', &text).count();
-        Ok((!text.is_empty()).then_some(Block { text, lines_before }))
+        Ok((!text.is_empty()).then_some(Block { text, lines_before, is_last }))
     }
 }
 

@@ -112,6 +112,7 @@ fn files_as_people_save_them_read_as_the_clean_one() {
         CLEAN.replace('\n', "\r\n"),
         CLEAN.replace('\n', "\r"),
         CLEAN.replace(',', "\t"),
+        CLEAN.replace('\n', ",remark\n"),
         CLEAN.replace(',', ";").replace('.', ",").replace("1234", "1.234"),
         CLEAN.replace("1234.5", "\"1,234.5\""),
         CLEAN.replace(',', " , ").to_uppercase(),

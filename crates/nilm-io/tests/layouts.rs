@@ -25,7 +25,7 @@ fn ampds2() {
 
 #[test]
 fn uci_with_missing_values_and_a_cut_off_line() {
-    let text = "Date;Time;Global_active_power;Global_reactive_power;Voltage;Sub_metering_1\n1/2/2007;00:00:00;4.216;0.418;234.8;17.000\n1/2/2007;00:01:00;?;?;?;\n1/2/2007;00:02:00;0.5;0.1;233.1;1.000\n1/2/20";
+    let text = "Date;Time;Global_active_power;Global_reactive_power;Voltage;Sub_metering_1\n1/2/2007;00:00:00;4.216;0.418;234.8;17.000\n1/2/2007;00:01:00;?;?;?;\n1/2/2007;00:02:00;0.5;0.1;233.1;1.000\n1/2/20\n";
     let (house, report) = read_with(Reader::default(), text).unwrap();
     assert_eq!(
         dump(&house),
@@ -41,6 +41,13 @@ fn shelly_unordered_with_repeats() {
     let text = "Date/time UTC,Active energy Wh (A),Returned energy Wh (A)\n2025-01-11 00:10,0.00,5.00\n2025-01-11 00:00,30.00,0.00\n2025-01-11 00:10,0.00,5.00\n";
     let (house, report) = read_with(Reader::default(), text).unwrap();
     assert_eq!((house.mains(), report.sorted, report.merged, report.assumed_utc), (&[180., -30.][..], 1, 1, false));
+}
+
+#[test]
+fn shelly_with_a_hole_and_then_shorter_intervals() {
+    let rows = [("00:00", 10), ("00:10", 10), ("00:40", 10), ("00:50", 10), ("01:00", 1), ("01:01", 1), ("01:02", 1)];
+    let text = rows.map(|(time, energy)| format!("2025-01-11 {time},{energy}\n")).concat();
+    assert_eq!(read(format!("Date/time UTC,Active energy Wh (A)\n{text}")).mains(), [60.; 7]);
 }
 
 #[test]

@@ -24,10 +24,12 @@ pub struct Summary {
     pub channels: Vec<String>,
     /// Where the mains is missing.
     pub gaps: Vec<Range<Time>>,
-    /// Readings that are not to be trusted. The energies leave them out.
+    /// Readings that are not to be trusted.
     pub faults: Vec<Fault>,
     /// The energy through the meter, net of export.
     pub mains_kilowatt_hours: f64,
+    /// How much of that lies in the faults.
+    pub faulty_kilowatt_hours: f64,
     /// Whether the mains show export and there is no generation channel.
     pub unmetered_generation: bool,
     /// Each submeter.
@@ -42,6 +44,8 @@ pub struct ApplianceSummary {
     pub name: String,
     /// The energy that it used.
     pub kilowatt_hours: f64,
+    /// How much of that lies in the faults.
+    pub faulty_kilowatt_hours: f64,
     /// The threshold found for it, or `None` if it is never on.
     pub on_watts: Option<f32>,
     /// How often it ran. Pauses under five minutes do not count.
@@ -56,12 +60,20 @@ impl Summary {
             let known = cleaned.spans().zip(watts).filter(|(_, watts)| !watts.is_nan());
             known.fold(0.0, |sum, (span, &watts)| sum + kilowatt_hours(watts, span.end - span.start))
         };
-        let appliances = cleaned.submeters().map(|(name, watts)| {
+        let appliances = cleaned.submeters().zip(recording.submeters()).map(|((name, watts), (_, recorded))| {
             let on_watts = Usage::find(watts.iter().copied()).map(|usage| usage.on_watts);
             let activations =
                 OnOff::above(on_watts.unwrap_or(f32::MAX)).min_off(PAUSE).activations(&cleaned, watts)?.len();
-            Ok(ApplianceSummary { name: name.into(), kilowatt_hours: energy(watts), on_watts, activations })
+            let kilowatt_hours = energy(recorded);
+            Ok(ApplianceSummary {
+                name: name.into(),
+                kilowatt_hours,
+                faulty_kilowatt_hours: kilowatt_hours - energy(watts),
+                on_watts,
+                activations,
+            })
         });
+        let mains_kilowatt_hours = energy(recording.mains());
         Ok(Self {
             rows: recording.len(),
             span: recording.time()[0]..recording.time()[recording.len() - 1] + recording.period(),
@@ -69,7 +81,8 @@ impl Summary {
             channels: recording.channels().map(|(name, _)| name.into()).collect(),
             gaps: recording.gaps(),
             faults,
-            mains_kilowatt_hours: energy(cleaned.mains()),
+            mains_kilowatt_hours,
+            faulty_kilowatt_hours: mains_kilowatt_hours - energy(cleaned.mains()),
             unmetered_generation: recording.has_unmetered_generation(),
             appliances: appliances.collect::<Result<_>>()?,
         })
@@ -99,15 +112,21 @@ impl fmt::Display for Summary {
         )?;
         write!(f, "gaps      {}", self.gaps.len())?;
         self.gaps.iter().take(SHOWN).try_for_each(|gap| write!(f, "\n          {}", span(gap)))?;
-        write!(f, "\nfaults    {}", self.faults.len())?;
+        write!(f, "\nfaults    {}, with {:.3} kWh of the mains", self.faults.len(), self.faulty_kilowatt_hours)?;
         self.faults.iter().take(SHOWN).try_for_each(|fault| write!(f, "\n          {fault}"))?;
         let width = self.appliances.iter().map(|appliance| appliance.name.chars().count()).fold(9, usize::max);
         if !self.appliances.is_empty() {
-            write!(f, "\n\n{:width$} {:>10} {:>9} {:>11}", "appliance", "kWh", "on above", "activations")?;
+            write!(
+                f,
+                "\n\n{:width$} {:>10} {:>10} {:>9} {:>11}",
+                "appliance", "kWh", "in faults", "on above", "activations"
+            )?;
         }
-        self.appliances.iter().try_for_each(|ApplianceSummary { name, kilowatt_hours, on_watts, activations }| {
-            let threshold = on_watts.map_or("never on".into(), |watts| format!("{watts:.0} W"));
-            write!(f, "\n{name:width$} {kilowatt_hours:>10.3} {threshold:>9} {activations:>11}")
-        })
+        self.appliances.iter().try_for_each(
+            |ApplianceSummary { name, kilowatt_hours, faulty_kilowatt_hours: faulty, on_watts, activations }| {
+                let threshold = on_watts.map_or("never on".into(), |watts| format!("{watts:.0} W"));
+                write!(f, "\n{name:width$} {kilowatt_hours:>10.3} {faulty:>10.3} {threshold:>9} {activations:>11}")
+            },
+        )
     }
 }

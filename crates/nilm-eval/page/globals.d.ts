@@ -1,1 +1,0 @@
-declare const uPlot: typeof import("uplot");
