@@ -1,7 +1,7 @@
 //! UK-DALE and REDD: a folder with `labels.dat` and one `channel_N.dat` for each meter.
 
 use crate::channels::read_text;
-use crate::layout::Name;
+use crate::layout::{Layout, Name, position};
 use crate::series::Series;
 use crate::{ReadReport, Reader, Unit};
 use nilm_core::{Error, Result};
@@ -48,16 +48,18 @@ impl Reader {
             _ => label.clone(),
         };
         let labels: Vec<String> = meters.iter().map(name).collect();
-        let names: Vec<Name> = labels.iter().map(|label| Name::of_entity(label)).collect();
-        if let Some(column) =
-            self.columns.iter().find(|column| crate::layout::position(&names, &column.header).is_none())
-        {
+        let names: Vec<Name> =
+            meters.iter().zip(&labels).map(|(meter, label)| Name::of_meter(meter.0, label)).collect();
+        if let Some(column) = self.columns.iter().find(|column| position(&names, &column.header).is_none()) {
             return Err(format!("there is no meter `{}` among {labels:?}", column.header));
         }
+        if self.columns.iter().any(|column| column.subtract || column.unit.is_some() || column.silence.is_some()) {
+            return Err(
+                "a data set's meters can be chosen and renamed, but take no unit, silence or sign of their own".into(),
+            );
+        }
         let mut chosen = vec![];
-        for (((number, _), label), column) in
-            meters.iter().zip(labels).zip(crate::layout::Layout::own().assign(&names, self))
-        {
+        for (((number, _), label), column) in meters.iter().zip(labels).zip(Layout::own().assign(&names, self)) {
             match column {
                 Some(column) if self.mains_only && column.is_appliance() => {}
                 Some(column) => chosen.push((*number, column.channel.unwrap_or(label))),

@@ -58,7 +58,7 @@ impl Name {
         Self { full, bare, unit }
     }
 
-    /// An entity's or a meter's name, which states no unit. `sensor.fridge` is the `fridge`.
+    /// An entity's name, which states no unit. `sensor.fridge` is the `fridge`.
     pub fn of_entity(id: &str) -> Self {
         let full = id.to_lowercase();
         Self { bare: full.strip_prefix("sensor.").unwrap_or(&full).into(), full, unit: None }
@@ -71,9 +71,9 @@ impl Name {
 
     pub fn matches(&self, pattern: &str) -> bool {
         let pattern = pattern.trim().to_lowercase();
-        pattern
-            .strip_suffix('*')
-            .map_or(self.full == pattern || self.bare == pattern, |prefix| self.full.starts_with(prefix))
+        let fits =
+            |name: &String| pattern.strip_suffix('*').map_or(*name == pattern, |prefix| name.starts_with(prefix));
+        fits(&self.full) || fits(&self.bare)
     }
 
     /// The unit that the name states. An energy unit alone does not say how to read the column.

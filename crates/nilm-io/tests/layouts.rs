@@ -116,6 +116,8 @@ fn a_redd_folder_sums_its_legs_and_numbers_repeated_names() {
         dump(&nilm_io::read(&folder).unwrap()),
         dump(&read("time,mains,oven_3,oven_4\n100,11.5,5,0\n101,22,5,0\n102,33,7,0\n103,44,7,9"))
     );
+    let (one_leg, _) = Reader::default().column(Column::mains("meter2")).read(&folder).unwrap();
+    assert_eq!(one_leg.mains(), [10., 20., 30., 40.]);
 }
 
 #[test]
