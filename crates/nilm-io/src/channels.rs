@@ -1,9 +1,10 @@
 //! From a text file's columns, or entities, to series of watts.
 
+use crate::blocks::distinct;
 use crate::header::Header;
 use crate::layout::{Name, position};
 use crate::series::{Series, counter_to_watts, to_watts};
-use crate::table::{Query, distinct};
+use crate::table::Query;
 use crate::{Column, ReadReport, Reader, Silence, Unit};
 use jiff::tz::TimeZone;
 use nilm_core::{Error, Result, Time};

@@ -17,6 +17,7 @@
 //! ```
 
 mod align;
+mod blocks;
 mod channels;
 mod clock;
 mod column;

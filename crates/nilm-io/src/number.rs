@@ -13,6 +13,12 @@ pub(crate) enum Decimal {
     },
 }
 
+impl Decimal {
+    pub fn takes_points(self) -> bool {
+        matches!(self, Self::Point | Self::Unknown { point_is_likely: true })
+    }
+}
+
 /// The mark that `cell` proves: one that cannot be a thousands separator.
 pub(crate) fn proven_mark(cell: &str) -> Option<Decimal> {
     let (whole, last) = cell.rsplit_once(['.', ','])?;
@@ -42,7 +48,7 @@ pub(crate) fn parse(cell: &[u8], decimal: Decimal) -> Result<f64, String> {
     if let Some(whole) = parse_digits(cell) {
         return Ok(whole as f64);
     }
-    if matches!(decimal, Decimal::Point | Decimal::Unknown { point_is_likely: true })
+    if decimal.takes_points()
         && let Ok(value) = fast_float2::parse::<f64, _>(cell)
         && value.is_finite()
     {
@@ -56,6 +62,44 @@ pub(crate) fn parse(cell: &[u8], decimal: Decimal) -> Result<f64, String> {
 pub(crate) fn parse_digits(cell: &[u8]) -> Option<i64> {
     let add = |sum: i64, &digit: &u8| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0'));
     if (1..=18).contains(&cell.len()) { cell.iter().try_fold(0, add) } else { None }
+}
+
+/// Fills `cells` from a line of plain decimals and empty cells, and gives the text after that line.
+/// Anything else gives `None`. Most large files are all such lines, and this is their quick path.
+#[inline]
+pub(crate) fn parse_plain_line<'a>(mut text: &'a [u8], separator: u8, cells: &mut [f64]) -> Option<&'a [u8]> {
+    const POWERS: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let digits = |text: &mut &[u8], sum: &mut i64| {
+        let before = text.len();
+        while let [digit @ b'0'..=b'9', rest @ ..] = *text {
+            (*sum, *text) = (sum.wrapping_mul(10).wrapping_add(i64::from(digit - b'0')), rest);
+        }
+        before - text.len()
+    };
+    let last = cells.len().checked_sub(1)?;
+    for (place, cell) in cells.iter_mut().enumerate() {
+        let (mut sum, negative) = (0, text.strip_prefix(b"-").inspect(|rest| text = rest).is_some());
+        let mut count = digits(&mut text, &mut sum);
+        *cell = sum as f64;
+        if let [b'.', rest @ ..] = text {
+            text = rest;
+            let decimals = digits(&mut text, &mut sum);
+            // Up to 15 digits both numbers are exact, so the quotient is correctly rounded.
+            (*cell, count) = (sum as f64 / POWERS.get(decimals).filter(|_| decimals > 0)?, count + decimals);
+        }
+        *cell = match count {
+            0 => f64::NAN,
+            1..=15 if negative => -*cell,
+            1..=15 => *cell,
+            _ => return None,
+        };
+        text = match text {
+            [byte, rest @ ..] if place < last && *byte == separator => rest,
+            [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] if place == last => rest,
+            _ => return None,
+        };
+    }
+    Some(text)
 }
 
 #[cold]

@@ -123,7 +123,7 @@ fn parse_unix(text: &str) -> Option<Time> {
 
 /// Seconds, milliseconds, microseconds or nanoseconds, told apart by their size.
 #[inline]
-fn unix(whole: i64, fraction: f64) -> Time {
+pub(crate) fn unix(whole: i64, fraction: f64) -> Time {
     let micros_per_unit = match whole.unsigned_abs() {
         0..100_000_000_000 => 1_000_000,
         100_000_000_000..100_000_000_000_000 => 1000,

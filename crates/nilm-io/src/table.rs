@@ -1,18 +1,16 @@
 //! The one table reader: a file's rows, parsed in parallel blocks, then sorted by time.
 
+use crate::blocks::{Block, Blocks};
 use crate::clock::{self, Twice};
-use crate::header::{Header, open, records};
+use crate::header::{Header, records};
 use crate::layout::Name;
-use crate::stamp::{Stamp, StampParser};
-use crate::{MAX_LINE_BYTES, ReadReport, number};
+use crate::stamp::{Stamp, StampParser, unix};
+use crate::{ReadReport, number};
 use csv::ByteRecord;
 use jiff::tz::TimeZone;
 use nilm_core::{Error, Result, Time};
 use rayon::prelude::*;
-use std::io::Read;
 use std::path::Path;
-
-const BLOCKS_PER_ROUND: usize = 16;
 
 /// What to take from a file.
 #[derive(Clone, Copy)]
@@ -36,13 +34,6 @@ pub(crate) struct Table {
     twice: Vec<Twice>,
     has_wall_times: bool,
     skipped_lines: usize,
-}
-
-/// Whole lines of a file, and the number of lines before them.
-struct Block {
-    text: Vec<u8>,
-    lines_before: usize,
-    is_last: bool,
 }
 
 impl Query<'_> {
@@ -108,7 +99,9 @@ impl Query<'_> {
 
     fn parse_block(&self, block: &Block, day_first: bool) -> Result<Table> {
         let Header { separator, names, .. } = self.header;
-        let (mut table, mut rows) = (self.empty(), records(&block.text, *separator));
+        let mut table = self.empty();
+        let rest = self.parse_plain_lines(block.text.strip_prefix(b"\n").unwrap_or(&block.text), &mut table);
+        let mut rows = records(rest, *separator);
         let (mut record, mut stamps) = (ByteRecord::new(), StampParser::new(day_first));
         let (mut counted, mut lines) = (0, block.lines_before + 1);
         let mut line_ending_at = |end: usize| {
@@ -118,7 +111,7 @@ impl Query<'_> {
             lines
         };
         while rows.read_byte_record(&mut record).map_err(|cause| Error::parse(self.path.display(), cause))? {
-            let end = rows.position().byte() as usize;
+            let end = block.text.len() - rest.len() + rows.position().byte() as usize;
             match self.parse_row(&record, &mut stamps, &mut table) {
                 Ok(None) => {}
                 Ok(Some(later)) => {
@@ -141,6 +134,25 @@ impl Query<'_> {
             }
         }
         Ok(table)
+    }
+
+    /// Takes lines for as long as they are whole Unix times and plain decimals, and gives the rest.
+    fn parse_plain_lines<'t>(&self, mut text: &'t [u8], table: &mut Table) -> &'t [u8] {
+        let Header { separator, names, decimal, time, .. } = self.header;
+        let (&[time_place], None, true) = (&time[..], self.only, decimal.takes_points()) else { return text };
+        let mut cells = vec![0.0; names.len()];
+        while let Some(rest) = number::parse_plain_line(text, *separator, &mut cells) {
+            let whole = cells[time_place] as i64;
+            let time = unix(whole, 0.0);
+            if whole as f64 != cells[time_place] || !(Time::MIN..=Time::MAX).contains(&time) {
+                break;
+            }
+            table.time.push(time);
+            table.values.iter_mut().zip(self.values).for_each(|(column, &place)| column.push(cells[place] as f32));
+            table.counters.iter_mut().zip(self.counters).for_each(|(column, &place)| column.push(cells[place]));
+            text = rest;
+        }
+        text
     }
 
     /// Adds a row to `table`, and gives its later instant if its time happened twice.
@@ -254,70 +266,4 @@ impl Table {
         self.time = groups().map(|rows| self.time[rows[0]]).collect();
         report.merged += order.len() - self.time.len();
     }
-}
-
-/// The text after a file's header, cut at line ends.
-struct Blocks<'a> {
-    path: &'a Path,
-    text: Box<dyn Read + Send>,
-    partial_line: Vec<u8>,
-    lines: usize,
-}
-
-impl<'a> Blocks<'a> {
-    fn new(path: &'a Path, header: &Header) -> Result<Self> {
-        let mut text = open(path)?;
-        text.read_exact(&mut vec![0; header.offset]).map_err(|cause| Error::io(path, cause))?;
-        Ok(Self { path, text, partial_line: vec![], lines: header.lines })
-    }
-
-    fn round(&mut self) -> Result<Vec<Block>> {
-        std::iter::from_fn(|| self.next().transpose()).take(BLOCKS_PER_ROUND).collect()
-    }
-
-    fn next(&mut self) -> Result<Option<Block>> {
-        let mut text = Vec::with_capacity(MAX_LINE_BYTES);
-        text.append(&mut self.partial_line);
-        let room = (MAX_LINE_BYTES - text.len()) as u64;
-        self.text.by_ref().take(room).read_to_end(&mut text).map_err(|cause| Error::io(self.path, cause))?;
-        let is_last = text.len() < MAX_LINE_BYTES;
-        if !is_last {
-            let too_long = || {
-                Error::parse(
-                    format!("{}, line {}", self.path.display(), self.lines + 1),
-                    format!("is longer than {MAX_LINE_BYTES} bytes"),
-                )
-            };
-            let end =
-                text.iter().rposition(|&byte| byte == b'\n').or_else(|| text.iter().rposition(|&byte| byte == b'\r'));
-            self.partial_line = text.split_off(end.ok_or_else(too_long)? + 1);
-        }
-        let lines_before = self.lines;
-        self.lines += memchr::memchr_iter(b'\n', &text).count();
-        Ok((!text.is_empty()).then_some(Block { text, lines_before, is_last }))
-    }
-}
-
-/// The distinct texts in one column, in order of appearance.
-pub(crate) fn distinct(path: &Path, header: &Header, place: usize) -> Result<Vec<String>> {
-    let (mut blocks, mut found) = (Blocks::new(path, header)?, Vec::<String>::new());
-    while let Some(block) = blocks.next()? {
-        for record in records(&block.text, header.separator)
-            .byte_records()
-            .flatten()
-            .filter(|record| record.len() >= header.names.len())
-        {
-            let text = String::from_utf8_lossy(record[place].trim_ascii());
-            if !text.is_empty()
-                && !header.names[place].matches(&text)
-                && !found.iter().rev().any(|earlier| *earlier == text)
-            {
-                found.push(text.into_owned());
-            }
-            if found.len() > crate::MAX_COLUMNS {
-                return Err(Error::parse(path.display(), format!("it has more than {} entities", crate::MAX_COLUMNS)));
-            }
-        }
-    }
-    Ok(found)
 }

@@ -173,6 +173,14 @@ fn what_is_written_reads_back_the_same_across_blocks() {
 }
 
 #[test]
+fn plain_decimals_read_as_the_standard_library_reads_them() {
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let cells: Vec<String> = (0..5000).map(|row| format!("{:.*}", row % 11, rng.random_range(-9e3..9e3))).collect();
+    let house = read(table(cells.iter().enumerate().map(|(row, cell)| format!("{row},{cell}"))));
+    assert!(house.mains().iter().zip(&cells).all(|(&watts, cell)| watts == cell.parse::<f64>().unwrap() as f32));
+}
+
+#[test]
 fn estimates_are_written_in_tenths_with_gaps_empty() {
     let (house, file) = (read(CLEAN), tempfile::NamedTempFile::new().unwrap());
     let fridge = [Appliance { name: "fridge".into(), on_watts: 10. }];
