@@ -11,6 +11,10 @@ use pulp::{Arch, Simd, WithSimd};
 /// Distances up to this are rounding, and count as zero.
 pub(crate) const ROUNDING: f64 = 1e-9;
 
+/// An offset this short is mostly rounding along the corral, which is taken out before it is used.
+const SHORT_OFFSET: f64 = 1e-5;
+const MAX_STALLS: usize = 8;
+
 /// One scan of all vertices proposes up to this many, which are tried before the next scan.
 const SHORTLIST: usize = 48;
 
@@ -150,15 +154,18 @@ impl<'a> Solver<'a> {
         {
             return distance;
         }
-        let mut previous = f64::INFINITY;
+        let (mut least, mut stalls) = (f64::INFINITY, 0);
         loop {
             self.descend(simd);
             let distance = self.measure(simd);
-            // Exact arithmetic gains on every pass, so a pass that does not has reached rounding.
-            if distance <= goal.within || distance >= previous {
+            // Exact arithmetic gains on every pass. Rounding can hide a few gains, but not many.
+            (least, stalls) = (least.min(distance), stalls + usize::from(distance >= least));
+            if distance <= goal.within || stalls > MAX_STALLS {
                 return distance;
             }
-            previous = distance;
+            if distance < SHORT_OFFSET {
+                self.span.reject(simd, &mut self.offset);
+            }
 
             // A vertex that reaches `lead` beyond the witness leaves the query at least
             // `distance - lead / distance` away. Only one that leads by more can change the verdict.

@@ -137,8 +137,8 @@ impl Span {
             lift += *along * axis[self.dim];
             norm += axis[self.dim] * axis[self.dim];
         }
-        // A Lagrange step puts the lifted coordinate back at 1, so that the weights sum to 1.
-        let step = (1.0 - lift) / norm;
+        // A Lagrange step restores the lifted coordinate, so that a point's weights sum to 1.
+        let step = (point[self.dim] - lift) / norm;
         along.iter_mut().zip(self.q.chunks_exact(self.width)).for_each(|(along, axis)| *along += step * axis[self.dim]);
     }
 
@@ -157,14 +157,19 @@ impl Span {
         }
     }
 
+    /// Leaves of a lifted point, or of a difference of two, the part at right angles to the span.
+    #[inline(always)]
+    pub fn reject<S: Simd>(&self, simd: S, vector: &mut [f64]) {
+        let mut along = vec![0.0; self.len];
+        self.nearest(simd, vector, &mut along);
+        along.iter().zip(self.q.chunks_exact(self.width)).for_each(|(along, axis)| add_scaled(simd, vector, -along, axis));
+        vector[self.dim] = 0.0;
+    }
+
     /// The vector from the span to `point`, at right angles to the span.
     pub fn normal<S: Simd>(&self, simd: S, point: &[f64]) -> Vec<f64> {
-        let (mut normal, mut along) = (lift(point), vec![0.0; self.len]);
-        self.nearest(simd, &normal, &mut along);
-        along
-            .iter()
-            .zip(self.q.chunks_exact(self.width))
-            .for_each(|(along, axis)| add_scaled(simd, &mut normal, -along, axis));
+        let mut normal = lift(point);
+        self.reject(simd, &mut normal);
         normal[..self.dim].to_vec()
     }
 }
