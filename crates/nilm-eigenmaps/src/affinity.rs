@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 const MAX_EDGES: usize = 100_000_000;
 /// A fixed kernel's weights are kept above this, so that no edge underflows to nothing.
 const MIN_WEIGHT: f32 = 1e-12;
+/// A flatter kernel keeps neighbours less well.
+const SHARPNESS: f32 = 2.5;
 /// Of each piece of a graph, this many points look for the nearest other piece, and the nearest few
 /// are joined to it.
 const SCOUTS: usize = 1024;
@@ -18,7 +20,7 @@ const BRIDGES: usize = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Affinity {
-    /// Each point is joined to this many nearest others, with weight exp(−d²/σ²), where σ is its
+    /// Each point is joined to this many nearest others, with weight exp(−2.5 d²/σ²), where σ is its
     /// distance to the furthest of them. The two directions of an edge are averaged.
     Neighbours(usize),
     /// As in the LE-CRNN paper: points with d² < `epsilon` are joined with weight exp(−d²/`width`).
@@ -53,7 +55,9 @@ impl Affinity {
     /// Each neighbour's place and weight. They must come nearest first.
     pub(crate) fn weights(self, neighbours: &[Neighbour]) -> impl Iterator<Item = (u32, f32)> + Clone {
         let width = match self {
-            Self::Neighbours(_) => neighbours.last().map_or(0.0, |furthest| furthest.0).max(f32::MIN_POSITIVE),
+            Self::Neighbours(_) => {
+                neighbours.last().map_or(0.0, |furthest| furthest.0 / SHARPNESS).max(f32::MIN_POSITIVE)
+            }
             Self::Epsilon { width, .. } => width,
         };
         neighbours.iter().map(move |&(square, place)| (place, (-square / width).exp().max(MIN_WEIGHT)))

@@ -162,7 +162,10 @@ impl Span {
     pub fn reject<S: Simd>(&self, simd: S, vector: &mut [f64]) {
         let mut along = vec![0.0; self.len];
         self.nearest(simd, vector, &mut along);
-        along.iter().zip(self.q.chunks_exact(self.width)).for_each(|(along, axis)| add_scaled(simd, vector, -along, axis));
+        along
+            .iter()
+            .zip(self.q.chunks_exact(self.width))
+            .for_each(|(along, axis)| add_scaled(simd, vector, -along, axis));
         vector[self.dim] = 0.0;
     }
 

@@ -102,8 +102,11 @@ fn a_lattice_keeps_only_its_corners_and_measures_like_a_cube() {
 fn midpoints_of_a_thin_hull_are_never_vertices() {
     for seed in 0..8 {
         // Small steps on a low level, with rare large ones, as in a meter's windows.
-        let corners = uniform(60, 6, seed).mapv(|value| 2.0 * (4.0 * value).round() + if value > 0.9 { 20_000.0 } else { 0.0 });
-        let midpoints = Array2::from_shape_fn((3600, 6), |(row, column)| (corners[[row / 60, column]] + corners[[row % 60, column]]) / 2.0);
+        let corners =
+            uniform(60, 6, seed).mapv(|value| 2.0 * (4.0 * value).round() + if value > 0.9 { 20_000.0 } else { 0.0 });
+        let midpoints = Array2::from_shape_fn((3600, 6), |(row, column)| {
+            (corners[[row / 60, column]] + corners[[row % 60, column]]) / 2.0
+        });
         assert_eq!(exact(&midpoints), exact(&corners).iter().map(|row| row * 61).collect::<Vec<_>>(), "seed {seed}");
     }
 }
