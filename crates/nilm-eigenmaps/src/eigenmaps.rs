@@ -55,26 +55,33 @@ impl Eigenmaps {
 
     /// Fits a map to the rows of `points`.
     pub fn fit<'a>(&self, points: impl Into<Points<'a>>) -> Result<Eigenmap> {
-        Ok(self.fit_nodes(points.into())?.0)
+        Ok(self.fit_nodes(points.into(), self.components)?.0)
     }
 
     /// Fits a map, and gives the coordinates of the same points, one row each.
     pub fn fit_transform<'a>(&self, points: impl Into<Points<'a>>) -> Result<(Eigenmap, Array2<f64>)> {
         let points = points.into();
-        let (map, nodes) = self.fit_nodes(points)?;
+        let (map, nodes) = self.fit_nodes(points, self.components)?;
         let coordinates =
             nodes.map_or_else(|| map.transform(points), |nodes| Ok(map.coordinates.select(Axis(0), &nodes)))?;
         Ok((map, coordinates))
     }
 
-    /// The map and, if every point is in the graph, each point's node.
-    fn fit_nodes(&self, points: Points) -> Result<(Eigenmap, Option<Vec<usize>>)> {
+    /// The map and, if every point is in the graph, each point's node. Where there are few distinct
+    /// points, the map may have as few as `least` coordinates.
+    fn fit_nodes(&self, points: Points, least: usize) -> Result<(Eigenmap, Option<Vec<usize>>)> {
         self.affinity.check()?;
         let centre = centre_of(points);
         let (distinct, nodes) = self.choose_nodes(centred(points, &centre)?)?;
+        if distinct.nrows() <= least {
+            return Err(Error::data(
+                "points",
+                format!("{least} components need more distinct points than {}", distinct.nrows()),
+            ));
+        }
         let index = self.index(distinct);
         let (graph, pieces) = self.affinity.graph(&index)?;
-        let pairs = graph.eigenpairs(self.components, self.solver)?;
+        let pairs = graph.eigenpairs(self.components.min(index.len() - 1), self.solver)?;
         let mut coordinates = Array2::zeros(pairs.vectors.dim());
         index
             .order
@@ -96,12 +103,6 @@ impl Eigenmaps {
         if let Some(landmarks) = self.landmarks.filter(|&landmarks| landmarks < rows.len()) {
             let chosen = rand::seq::index::sample(&mut ChaCha8Rng::seed_from_u64(self.seed), rows.len(), landmarks);
             (rows, nodes) = (chosen.into_iter().map(|node| rows[node]).collect(), None);
-        }
-        if rows.len() <= self.components {
-            return Err(Error::data(
-                "points",
-                format!("{} components need more distinct points than {}", self.components, rows.len()),
-            ));
         }
         let values = rows.iter().flat_map(|&index| row(&points, index)).copied().collect();
         Ok((
@@ -215,13 +216,14 @@ impl TryFrom<Stored> for Eigenmap {
     }
 }
 
+/// Unlike [`Eigenmaps::fit`], this gives fewer coordinates where there are too few distinct points.
 impl Embedder for Eigenmaps {
     fn name(&self) -> &str {
         "eigenmaps"
     }
 
     fn learn(&self, points: Points) -> Result<Box<dyn Embedding>> {
-        Ok(Box::new(self.fit(points)?))
+        Ok(Box::new(self.fit_nodes(points, 1)?.0))
     }
 
     fn restore(&self, saved: &str) -> Result<Box<dyn Embedding>> {

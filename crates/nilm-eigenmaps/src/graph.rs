@@ -61,24 +61,19 @@ impl Graph {
             )),
         };
         let edges = edges.into_iter().enumerate().map(check).collect::<Result<Vec<_>>>()?;
-        let graph = Self::from_checked_edges(
-            nodes.min(2 * edges.len() + 1),
-            edges.iter().filter(|edge| (edge.0.max(edge.1) as usize) <= 2 * edges.len()),
-        );
+        if nodes > 2 * edges.len() {
+            return Err(Error::data("edges", format!("{} cannot reach all of {nodes} nodes", edges.len())));
+        }
+        let graph = Self::from_checked_edges(nodes, &edges);
         match graph.degrees.iter().position(|&degree| degree == 0.0) {
             Some(node) => Err(Error::data(format!("node {node}"), "has no edge")),
             None => Ok(graph),
         }
     }
 
-    pub(crate) fn from_checked_edges<'a>(
-        nodes: usize,
-        edges: impl IntoIterator<Item = &'a (u32, u32, f32), IntoIter: Clone>,
-    ) -> Self {
-        let both_ways = edges
-            .into_iter()
-            .filter(|edge| edge.0 != edge.1)
-            .flat_map(|&(a, b, weight)| [(a, b, weight), (b, a, weight)]);
+    pub(crate) fn from_checked_edges(nodes: usize, edges: &[(u32, u32, f32)]) -> Self {
+        let both_ways =
+            edges.iter().filter(|edge| edge.0 != edge.1).flat_map(|&(a, b, weight)| [(a, b, weight), (b, a, weight)]);
         let mut ends = vec![0; nodes + 1];
         both_ways.clone().for_each(|(from, ..)| ends[from as usize + 1] += 1);
         (0..nodes).for_each(|node| ends[node + 1] += ends[node]);

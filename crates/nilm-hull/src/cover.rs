@@ -43,9 +43,9 @@ impl<'a, 'p> Cover<'a, 'p> {
         let covered =
             cloud.rows.iter().map(|&row| cover.bounds[row]).filter(|&bound| bound <= tolerance).fold(0.0, f64::max);
         let reached = cover.hull.furthest(cloud, &cover.furthest_beyond(tolerance), covered);
-        let hull = cover.hull;
+        let (hull, has_grown) = (cover.hull, !cover.taken.is_empty());
         hull.tolerance = hull.tolerance.map(|before| before.max(reached));
-        let dropped = if tolerance == 0.0 { redundant(hull) } else { vec![] };
+        let dropped = if tolerance == 0.0 && has_grown { redundant(hull) } else { vec![] };
         hull.finish(cloud, &dropped);
     }
 

@@ -84,11 +84,11 @@ impl Hybrid {
         model: &HybridModel,
         recordings: &(impl AsRef<[Recording]> + ?Sized),
     ) -> Result<HybridModel> {
-        let is_paper = matches!(model.spec().network, Architecture::Paper(_));
+        let Hybrid { preset, look_ahead, .. } = *model.settings();
         if self.period.is_some()
             || self.look_ahead.is_some()
             || !self.window.is_empty()
-            || (self.preset == Preset::Paper && !is_paper)
+            || ![Preset::Default, preset].contains(&self.preset)
         {
             let cause = "the preset, period, look-ahead and windows are the fitted model's, and cannot change".into();
             return Err(Error::Setting { name: "fine_tune", cause });
@@ -116,7 +116,9 @@ impl Hybrid {
             }
         }
         let data = Dataset::new(&houses, spec.period, spec.reactive, &spec.loads)?;
-        self.train(spec, &data, Some(model), report)
+        let mut settings = self.clone();
+        (settings.preset, settings.look_ahead) = (preset, look_ahead);
+        settings.train(spec, &data, Some(model), report)
     }
 
     fn prepare(&self, recordings: &[Recording]) -> Result<(Vec<Recording>, FitReport)> {

@@ -86,6 +86,13 @@ fn an_embedding_of_ones_own_goes_into_the_file_and_back() {
 }
 
 #[test]
+fn curves_with_few_distinct_sub_windows_are_enough() {
+    let step = |watts: f32| [[0.0; 64], [watts; 64]].concat();
+    let model = LeCrnn::default().steps(20).fit(&[step(60.0), step(2000.0)], &["lamp", "kettle"]).unwrap();
+    assert_eq!(model.classify(&[&step(2000.0), &step(60.0)]).unwrap(), ["kettle", "lamp"]);
+}
+
+#[test]
 fn bad_curves_and_labels_are_errors() {
     let (mut train, labels) = curves(600, 3);
     let message =
