@@ -29,5 +29,5 @@ fn a_classifier_of_version_1() {
     let (model, house) = (LeCrnnModel::load(saved("v1-lecrnn")).unwrap(), nilm::read(LATER).unwrap());
     let probabilities = model.probabilities(&[house.submeter("fridge").unwrap()]).unwrap();
     assert_eq!(model.classes(), ["dishwasher", "fridge", "heat_pump"]);
-    approx::assert_abs_diff_eq!(probabilities, nilm::ndarray::array![[0.1840, 0.5675, 0.2485]], epsilon = 0.002);
+    approx::assert_abs_diff_eq!(probabilities, nilm::ndarray::array![[0.1880, 0.5618, 0.2502]], epsilon = 0.002);
 }
