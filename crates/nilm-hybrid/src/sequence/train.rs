@@ -16,6 +16,8 @@ use tch::{Reduction, Tensor};
 /// A batch holds about this many cells, in no fewer than `MIN_CROPS` crops.
 const CELLS_PER_BATCH: usize = 4096;
 const MIN_CROPS: usize = 8;
+/// A share of the mean on-power that is too small to be meant.
+const COLLAPSED_POWER: f64 = 0.002;
 const MAX_VALIDATION_BATCHES: usize = 32;
 
 pub(crate) fn train(
@@ -118,8 +120,11 @@ impl Crops<'_> {
 
         let gated = net.standby_watts.f_div(&net.mean_on_watts)?.f_lerp_tensor(&power, &logits.f_sigmoid()?)?;
         let error = |estimate: &Tensor| estimate.f_sub(&target)?.f_abs();
+        // A rare appliance's power is pushed towards zero early on, where softplus has no slope left to
+        // come back by. Its logarithm still has.
+        let collapse = power.f_add_scalar(1e-30)?.f_log()?.f_neg()?.f_add_scalar(COLLAPSED_POWER.ln())?.f_relu()?;
         let gate = logits.f_binary_cross_entropy_with_logits::<Tensor>(&on, None, None, Reduction::None)?;
-        let loss = gate.f_add(&error(&gated)?.f_mul_scalar(2.0)?)?.f_addcmul(&on, &error(&power)?)?;
+        let loss = gate.f_add(&error(&gated)?.f_mul_scalar(2.0)?)?.f_addcmul(&on, &error(&power)?.f_add(&collapse)?)?;
         Ok(loss.f_mul(&weight)?.f_mean(None)?)
     }
 }
