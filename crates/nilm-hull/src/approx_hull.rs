@@ -1,9 +1,10 @@
 use crate::Hull;
 use crate::cloud::Cloud;
 use crate::cover::Cover;
+use crate::interior::drop_interior_rows;
 use crate::search::{column_extremes, search};
 use crate::solver::{Goal, ROUNDING, Solver, Vertices};
-use crate::span::{Span, lift};
+use crate::span::Span;
 use nilm_core::{Error, Points, Result, Selector};
 use pulp::Scalar;
 use rand::{RngExt, SeedableRng};
@@ -108,6 +109,7 @@ impl Selector for ApproxHull {
 
 fn preprocess(points: Points) -> Result<Cloud> {
     let mut cloud = Cloud::new(points)?;
+    drop_interior_rows(&mut cloud);
     cloud.drop_duplicate_rows();
     cloud.mute_duplicate_columns();
     Ok(cloud)
@@ -155,7 +157,7 @@ fn facet_normal(vertices: &Vertices, rank: usize, seed: u64) -> Option<Vec<f64>>
             let Self(vertices, rank, seed) = self;
             let mut span = Span::new(vertices.point(0).len());
             for vertex in rand::seq::index::sample(&mut ChaCha8Rng::seed_from_u64(seed), vertices.len(), rank) {
-                span.push(simd, &lift(vertices.point(vertex))).then_some(())?;
+                span.push(simd, vertices.lifted(vertex)).then_some(())?;
             }
             let mut normals = (0..vertices.len()).map(|vertex| span.normal(simd, vertices.point(vertex)));
             normals.find(|normal| normal.iter().any(|offset| offset.abs() > ROUNDING))

@@ -1,6 +1,7 @@
 use crate::Hull;
 use crate::cloud::Cloud;
 use crate::cover::Cover;
+use crate::interior::drop_interior_rows;
 use nilm_core::{Error, Points, Result, Selector};
 use serde::{Deserialize, Serialize};
 
@@ -43,10 +44,11 @@ impl CertifiedHull {
         self.cover(Cloud::scaled_by(points.into(), &hull.scaling)?, hull)
     }
 
-    fn cover(&self, cloud: Cloud, hull: &mut Hull) -> Result<()> {
+    fn cover(&self, mut cloud: Cloud, hull: &mut Hull) -> Result<()> {
         let budget = self.max_vertices.unwrap_or(usize::MAX);
         Error::check_setting("tolerance", self.tolerance, 0.0..f64::INFINITY)?;
         Error::check_setting("max_vertices", budget, 1..)?;
+        drop_interior_rows(&mut cloud);
         Cover::run(&cloud, hull, self.tolerance, budget);
         Ok(())
     }

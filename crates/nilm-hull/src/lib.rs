@@ -30,6 +30,7 @@ mod certified;
 mod cloud;
 mod cover;
 mod hull;
+mod interior;
 mod panel;
 mod search;
 mod selection;

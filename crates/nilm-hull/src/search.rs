@@ -14,7 +14,8 @@ const TOGETHER: usize = 4;
 const TILE_VALUES: usize = 3072;
 
 /// For each row of `directions`, the rows of `points` with the lowest and the highest product
-/// with it, in scaled coordinates. This is ApproxHull's facet search.
+/// with it, in scaled coordinates. This is ApproxHull's facet search, open to its benchmark.
+#[doc(hidden)]
 pub fn extremes<'a>(points: impl Into<Points<'a>>, directions: ArrayView2<f64>) -> Result<Vec<[usize; 2]>> {
     let cloud = Cloud::new(points.into())?;
     if directions.ncols() != cloud.dim() || !directions.iter().all(|value| value.abs() < 1e100) {

@@ -6,7 +6,7 @@
 use crate::panel::{Panel, position, range};
 use crate::span::{Span, add_scaled, dot, lift, lifted_len};
 use aligned_vec::{AVec, avec};
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Arch, Scalar, Simd, WithSimd};
 
 /// Distances up to this are rounding, and count as zero.
 pub(crate) const ROUNDING: f64 = 1e-9;
@@ -126,6 +126,19 @@ impl<'a> Solver<'a> {
     /// After a solve that ended outside: a direction in which the query is beyond every vertex.
     pub fn direction(&self) -> Vec<f64> {
         self.offset[..self.vertices.dim].to_vec()
+    }
+
+    /// If the corral is a full simplex: for each of its vertices, the product with a lifted point
+    /// that gives that vertex's weight.
+    pub fn simplex(&self) -> Option<Vec<Vec<f64>>> {
+        let (corners, mut weights) = (self.vertices.dim + 1, vec![]);
+        let mut simplex = (self.corral.len() == corners).then(|| vec![vec![]; corners])?;
+        for axis in 0..corners {
+            let unit: Vec<f64> = (0..self.query.len()).map(|column| f64::from(column == axis)).collect();
+            self.span.weights(Scalar, &unit, &mut weights);
+            simplex.iter_mut().zip(&weights).for_each(|(corner, &weight)| corner.push(weight));
+        }
+        Some(simplex)
     }
 
     /// An upper bound on the query's distance, as tight as `goal` asks.

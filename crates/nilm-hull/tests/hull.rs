@@ -214,3 +214,22 @@ fn a_partition_trains_on_every_vertex_and_uses_each_row_once() {
     assert!(all.into_iter().eq(0..400));
     assert!(Partition::new(&RandomRows::default(), &points, 300, 101, 1).is_err());
 }
+
+#[test]
+fn a_large_cloud_keeps_exactly_its_points_on_the_sphere() {
+    for dim in 2..=7 {
+        // The corners of a cross make a hull that holds every other point, some of them barely.
+        let mut points = uniform(6000, dim, dim as u64);
+        for (row, mut point) in points.outer_iter_mut().enumerate() {
+            let depth = if row % 7 == 0 { 1e-5 } else { (row % 100 + 1) as f64 / 101.0 };
+            point *= if row % 150 == 0 {
+                1.0 / (&point * &point).sum().sqrt()
+            } else {
+                (1.0 - depth) / point.mapv(f64::abs).sum()
+            };
+        }
+        let points = concatenate![Axis(0), points, Array2::eye(dim), -Array2::eye(dim)];
+        let expected: Vec<usize> = (0..6000).step_by(150).chain(6000..points.nrows()).collect();
+        assert_eq!(exact(&points), expected, "{dim} dimensions");
+    }
+}
