@@ -30,7 +30,7 @@ fn main() -> anyhow::Result<()> {
     })?;
     println!("Random 80/20 split of windows\n{}\n", reports[4]);
     for (index, (name, _)) in WINDOWS.iter().enumerate() {
-        let mean = Scores::mean(reports.iter().map(|report| report.appliances[index].model));
+        let mean = Scores::average(reports.iter().map(|report| report.appliances[index].model));
         println!("Five-fold F1 of {name}: {:.3}", mean.f1.unwrap_or(f64::NAN));
     }
     if let Some(model) = last {

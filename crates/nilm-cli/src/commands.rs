@@ -73,7 +73,7 @@ pub fn evaluate(Evaluate { model, report, json, input }: Evaluate) -> Result<()>
     let scores = Report::of(&estimate)?;
     warn(&house, count_unfamiliar(&estimate));
     if let Some(path) = report {
-        let mut page = blank_page(&input)?.with_scores(scores.clone());
+        let mut page = blank_page(&input)?;
         page.add(&estimate)?;
         page.save(path)?;
     }

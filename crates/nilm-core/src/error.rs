@@ -42,8 +42,13 @@ pub enum Error {
         cause: String,
     },
     /// The recording lacks a channel that the call needs.
-    #[error("the recording has no `{0}` channel")]
-    MissingChannel(String),
+    #[error("the recording has no `{name}` channel, which {need}")]
+    MissingChannel {
+        /// The channel.
+        name: String,
+        /// Why it is needed.
+        need: &'static str,
+    },
     /// The recording is too coarse to be resampled to the period that is needed.
     #[error("the recording has a sample every {actual:?}, but one every {needed:?} is needed")]
     Period {
@@ -84,16 +89,19 @@ impl Error {
     }
 
     /// An [`Error::Parse`].
+    #[doc(hidden)]
     pub fn parse(place: impl Display, cause: impl Display) -> Self {
         Self::Parse { place: place.to_string(), cause: cause.to_string() }
     }
 
     /// An [`Error::Io`].
+    #[doc(hidden)]
     pub fn io(path: impl Into<PathBuf>, cause: std::io::Error) -> Self {
         Self::Io { path: path.into(), cause }
     }
 
     /// An [`Error::Setting`] unless `value` lies in `range`.
+    #[doc(hidden)]
     pub fn check_setting<T, R>(name: &'static str, value: T, range: R) -> Result<()>
     where
         T: PartialOrd + std::fmt::Debug,

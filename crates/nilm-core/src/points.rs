@@ -1,5 +1,5 @@
 use crate::{Error, Result};
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayBase, ArrayView2, Data, Ix2};
 
 /// A borrowed `f32` or `f64` matrix with one point in each row, in any memory layout.
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +48,7 @@ impl Points<'_> {
     }
 
     /// An error unless the points have `expected` coordinates.
+    #[doc(hidden)]
     pub fn check_columns(&self, expected: usize) -> Result<()> {
         match self.dim().1 {
             columns if columns == expected => Ok(()),
@@ -64,8 +65,8 @@ macro_rules! points_from {
             }
         }
 
-        impl<'a> From<&'a Array2<$float>> for Points<'a> {
-            fn from(points: &'a Array2<$float>) -> Self {
+        impl<'a, S: Data<Elem = $float>> From<&'a ArrayBase<S, Ix2, $float>> for Points<'a> {
+            fn from(points: &'a ArrayBase<S, Ix2, $float>) -> Self {
                 Self::$variant(points.view())
             }
         }

@@ -69,6 +69,7 @@ impl Recording {
     }
 
     /// The median spacing of increasing times, rounded to whole seconds if it is within 2% of them.
+    #[doc(hidden)]
     pub fn period_of(time: &[Time]) -> Option<Duration> {
         // An odd stride does not lock on to alternating steps.
         let sampled = time.windows(2).step_by((time.len() / 100_000) | 1);
@@ -118,8 +119,9 @@ impl Recording {
         for name in names {
             let name = name.as_ref();
             let found = self.submeters.iter().find(|(own, _)| own == name);
+            let missing = || Error::MissingChannel { name: name.into(), need: "was asked for" };
             if kept.submeter(name).is_none() {
-                kept.submeters.push(found.ok_or_else(|| Error::MissingChannel(name.into()))?.clone());
+                kept.submeters.push(found.ok_or_else(missing)?.clone());
             }
         }
         Ok(kept)
@@ -136,6 +138,7 @@ impl Recording {
     }
 
     /// Marks the home as one that exports, though these rows may not show it.
+    #[doc(hidden)]
     pub fn with_export(self) -> Self {
         Self { exports: true, ..self }
     }
@@ -181,6 +184,18 @@ impl Recording {
         self.submeters.iter().map(|(name, watts)| (name.as_str(), &**watts))
     }
 
+    /// The name of every submeter that any of `recordings` has, in order of first appearance.
+    #[doc(hidden)]
+    pub fn submeter_names(recordings: &[Self]) -> Vec<&str> {
+        let mut names = vec![];
+        for (name, _) in recordings.iter().flat_map(Self::submeters) {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        names
+    }
+
     /// Every channel with its name, the mains first.
     pub fn channels(&self) -> impl Iterator<Item = (&str, &[f32])> {
         let own = Self::RESERVED_NAMES.into_iter().zip([Some(self.mains()), self.reactive(), self.generation()]);
@@ -205,6 +220,7 @@ impl Recording {
     }
 
     /// The [`max_step`](Self::max_step) of a recording with this period.
+    #[doc(hidden)]
     pub fn max_step_at(period: Duration) -> Duration {
         (period.saturating_mul(7) / 2).max(Duration::from_secs(60))
     }
@@ -218,11 +234,16 @@ impl Recording {
         })
     }
 
-    /// The stretches without a mains value that are too long to bridge.
-    pub fn gaps(&self) -> Vec<Range<Time>> {
+    /// The stretches in which a mains value was due and there is none, whether bridged or not.
+    pub fn holes(&self) -> impl Iterator<Item = Range<Time>> {
         let known = || self.time.iter().zip(self.mains()).filter(|(_, watts)| !watts.is_nan()).map(|(&time, _)| time);
-        let steps = known().zip(known().skip(1));
-        steps.filter(|&(from, to)| to - from > self.max_step()).map(|(from, to)| from + self.period..to).collect()
+        let (steps, late) = (known().zip(known().skip(1)), self.period * 3 / 2);
+        steps.filter(move |&(from, to)| to > from + late).map(|(from, to)| from + self.period..to)
+    }
+
+    /// The [`holes`](Self::holes) that are too long to bridge.
+    pub fn gaps(&self) -> Vec<Range<Time>> {
+        self.holes().filter(|hole| hole.end - hole.start > self.max_step() - self.period).collect()
     }
 
     /// Some of the rows, without copying them.

@@ -3,7 +3,7 @@
 use approx::assert_abs_diff_eq;
 use ndarray::array;
 use nilm_core::{Appliance, Error, Estimate, Recording, Time, write_atomically};
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 fn at(seconds: &[i64], mains: &[f32]) -> Result<Recording, Error> {
     Recording::new(seconds.iter().map(|&s| Time::from_seconds(s)).collect(), mains.to_vec())
@@ -29,6 +29,7 @@ fn short_holes_are_bridged_and_long_ones_are_gaps() {
     let house = at(&[0, 6, 12, 32, 38, 7238, 7244], &[1.; 7]).unwrap();
     assert_eq!(house.period(), Duration::from_secs(6));
     assert_eq!(house.gaps(), [Time::from_seconds(44)..Time::from_seconds(7238)]);
+    assert_eq!(house.holes().map(|hole| (hole.end - hole.start).as_secs()).collect::<Vec<_>>(), [14, 7194]);
     let covered: Duration = house.spans().map(|span| span.end - span.start).sum();
     assert_eq!(covered, Duration::from_secs(44 + 12));
 }
@@ -69,4 +70,13 @@ fn a_failed_write_leaves_the_old_file_and_nothing_else() {
     assert!(matches!(failed, Err(Error::Cancelled)));
     assert_eq!(std::fs::read(&path).unwrap(), b"old");
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn times_convert_to_and_from_the_system_clock_on_both_sides_of_1970() {
+    let span = Duration::from_millis(1500);
+    for (clock, seconds) in [(UNIX_EPOCH + span, "1.5"), (UNIX_EPOCH - span, "-1.5")] {
+        assert_eq!(Time::from(clock).to_string(), seconds);
+        assert_eq!(SystemTime::from(Time::from(clock)), clock);
+    }
 }

@@ -19,6 +19,7 @@ const BRIDGES: usize = 16;
 /// Which points are joined, and how strongly.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
 pub enum Affinity {
     /// Each point is joined to this many nearest others, with weight exp(−2.5 d²/σ²), where σ is its
     /// distance to the furthest of them. The two directions of an edge are averaged.

@@ -15,6 +15,7 @@ const MAX_DENSE: usize = 5000;
 /// How Ly = λDy is solved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Solver {
     /// Dense for small graphs, and sparse otherwise.
     #[default]

@@ -11,25 +11,28 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    /// Every appliance is always off.
-    pub fn off(training: &Recording) -> Result<Self> {
-        Self::fit(training, |_| 0.0)
+    /// Every appliance that is ever on in `recordings` is always off.
+    pub fn off(recordings: &(impl AsRef<[Recording]> + ?Sized)) -> Result<Self> {
+        Self::mean(recordings).map(|mean| Self { watts: vec![0.0; mean.watts.len()], ..mean })
     }
 
-    /// Every appliance always draws its mean power in `training`.
-    pub fn mean(training: &Recording) -> Result<Self> {
-        Self::fit(training, |watts| {
-            let known = || watts.iter().filter(|watts| !watts.is_nan());
-            (known().map(|&watts| f64::from(watts)).sum::<f64>() / known().count() as f64) as f32
-        })
-    }
-
-    fn fit(training: &Recording, level: impl Fn(&[f32]) -> f32) -> Result<Self> {
-        let fit = |(name, watts): (&str, &[f32])| {
-            let usage = Usage::find(watts.iter().copied()).ok_or_else(|| Error::data(name, "is never on"))?;
-            Ok((Appliance { name: name.into(), on_watts: usage.on_watts }, level(watts)))
+    /// Every appliance that is ever on in `recordings` always draws its mean power in them.
+    pub fn mean(recordings: &(impl AsRef<[Recording]> + ?Sized)) -> Result<Self> {
+        let houses = recordings.as_ref();
+        let fit = |name: &&str| {
+            let readings = || houses.iter().filter_map(|house| house.submeter(name)).flatten().copied();
+            let known = || readings().filter(|watts| !watts.is_nan());
+            let appliance = Appliance { name: name.to_string(), on_watts: Usage::find(known())?.on_watts };
+            Some((appliance, (known().map(f64::from).sum::<f64>() / known().count() as f64) as f32))
         };
-        let (appliances, watts) = training.submeters().map(fit).collect::<Result<_>>()?;
+        let names = Recording::submeter_names(houses);
+        let (appliances, watts): (Vec<_>, _) = names.iter().filter_map(fit).unzip();
+        if appliances.is_empty() {
+            return Err(Error::data(
+                "submeters",
+                format!("a baseline needs one that is sometimes on, found {names:?}"),
+            ));
+        }
         Ok(Self { appliances, watts })
     }
 }

@@ -17,6 +17,7 @@ mod confusion;
 mod metrics;
 mod page;
 mod report;
+mod scorer;
 mod split;
 
 pub use baseline::Baseline;

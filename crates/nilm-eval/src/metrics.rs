@@ -21,14 +21,15 @@ impl Scores {
     /// Scores (truth, estimate) pairs of watts, skipping those that hold a NaN.
     pub fn of(pairs: impl IntoIterator<Item = (f32, f32)>, on_watts: f32) -> Self {
         let mut tally = Tally::default();
-        pairs.into_iter().for_each(|(truth, estimate)| tally.add(truth, estimate, on_watts));
+        pairs.into_iter().for_each(|(truth, estimate)| tally.add(truth, estimate, on_watts, 1));
         tally.scores()
     }
 
     /// Each score's mean over the entries in which it is defined.
-    pub fn mean(all: impl Iterator<Item = Self> + Clone) -> Self {
+    pub fn average(all: impl IntoIterator<Item = Self>) -> Self {
+        let all: Vec<Self> = all.into_iter().collect();
         let mean = |score: fn(Self) -> Option<f64>| {
-            let defined = || all.clone().filter_map(score);
+            let defined = || all.iter().copied().filter_map(score);
             ratio(defined().sum(), defined().count() as f64)
         };
         Self {
@@ -43,7 +44,7 @@ impl Scores {
 }
 
 /// The sums that scores are made of.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Tally {
     pub rows: usize,
     on: usize,
@@ -55,17 +56,18 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub fn add(&mut self, truth: f32, estimate: f32, on_watts: f32) {
+    /// Counts `rows` equal rows.
+    pub fn add(&mut self, truth: f32, estimate: f32, on_watts: f32, rows: usize) {
         if truth.is_nan() || estimate.is_nan() {
             return;
         }
-        self.rows += 1;
-        self.on += usize::from(truth > on_watts);
-        self.said_on += usize::from(estimate > on_watts);
-        self.both_on += usize::from(truth.min(estimate) > on_watts);
-        self.truth += f64::from(truth);
-        self.estimate += f64::from(estimate);
-        self.error += f64::from((truth - estimate).abs());
+        self.rows += rows;
+        self.on += rows * usize::from(truth > on_watts);
+        self.said_on += rows * usize::from(estimate > on_watts);
+        self.both_on += rows * usize::from(truth.min(estimate) > on_watts);
+        self.truth += rows as f64 * f64::from(truth);
+        self.estimate += rows as f64 * f64::from(estimate);
+        self.error += rows as f64 * f64::from((truth - estimate).abs());
     }
 
     pub fn mean_truth(&self) -> Option<f64> {

@@ -1,6 +1,6 @@
 //! One HTML page that shows an estimate, and works offline.
 
-use crate::Report;
+use crate::scorer::Scorer;
 use nilm_core::{Error, Estimate, Result, Time, write_atomically};
 use nilm_window::{DailyEnergy, TimeZone, daily_energy};
 use serde_json::json;
@@ -9,7 +9,8 @@ use std::path::Path;
 /// The charts hold about this many numbers in all, which keeps a year quick to open.
 const MAX_VALUES: usize = 1_500_000;
 
-/// A page with the estimate against the truth over time, the energy by day, and any scores.
+/// A page with the estimate against the truth over time, the energy by day and, where there are
+/// submeters, the scores.
 ///
 /// It takes an estimate whole or in consecutive pieces. Long ones are averaged down as they come.
 #[derive(Clone, Debug)]
@@ -23,18 +24,21 @@ pub struct Page {
     /// and then each appliance's estimate and truth.
     buckets: Vec<(i64, Vec<(f32, u32)>)>,
     days: Vec<DailyEnergy>,
-    scores: Option<Report>,
+    scorer: Scorer,
 }
 
 impl Page {
     /// An empty page, whose times and days are those of `zone`.
     pub fn new(title: impl Into<String>, zone: TimeZone) -> Self {
-        Self { title: title.into(), zone, appliances: vec![], step: 0, buckets: vec![], days: vec![], scores: None }
-    }
-
-    /// Shows a table of scores.
-    pub fn with_scores(self, scores: Report) -> Self {
-        Self { scores: Some(scores), ..self }
+        Self {
+            title: title.into(),
+            zone,
+            appliances: vec![],
+            step: 0,
+            buckets: vec![],
+            days: vec![],
+            scorer: Scorer::default(),
+        }
     }
 
     /// Adds an estimate, or its next piece. The truth is its recording's submeters.
@@ -65,6 +69,7 @@ impl Page {
                     .for_each(|(number, parts)| pour(&mut self.buckets, number.div_euclid(2), parts));
             }
         }
+        self.scorer.add(estimate);
         for day in daily_energy(estimate, &self.zone)? {
             match self.days.last_mut().filter(|last| last.date == day.date) {
                 Some(last) => {
@@ -103,7 +108,7 @@ impl Page {
             .collect();
         let data = json!({
             "title": self.title, "zone": self.zone.iana_name().unwrap_or("UTC"), "appliances": self.appliances, "step": self.step as f64 / 1e6,
-            "time": time, "series": series, "days": days, "scores": self.scores.as_ref().map(|scores| &scores.appliances),
+            "time": time, "series": series, "days": days, "scores": self.scorer.report().map(|report| report.appliances),
         });
         format!(
             include_str!("../page/page.html"),

@@ -1,11 +1,12 @@
 use crate::Scores;
-use crate::metrics::Tally;
+use crate::scorer::Scorer;
 use nilm_core::{Disaggregator, Error, Estimate, Recording, Result};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// One appliance's scores, beside those of two constant guesses on the same rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ApplianceReport {
     /// The appliance.
     pub name: String,
@@ -23,6 +24,7 @@ pub struct ApplianceReport {
 
 /// A model's scores on one recording. It prints as a table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Report {
     /// Every appliance of the model. One that the recording does not meter has no rows.
     pub appliances: Vec<ApplianceReport>,
@@ -36,32 +38,17 @@ pub fn evaluate(model: &dyn Disaggregator, recording: &Recording) -> Result<Repo
 impl Report {
     /// Scores an estimate against the submeters of the recording that it was made from.
     pub fn of(estimate: &Estimate) -> Result<Self> {
-        let (recording, watts) = (estimate.recording(), estimate.watts());
-        if estimate.appliances().iter().all(|appliance| recording.submeter(&appliance.name).is_none()) {
-            let names: Vec<_> = estimate.appliances().iter().map(|appliance| appliance.name.as_str()).collect();
-            return Err(Error::MissingChannel(names.join("` or `")));
-        }
-        let appliances = estimate.appliances().iter().zip(watts.outer_iter()).map(|(appliance, watts)| {
-            let truth = recording.submeter(&appliance.name).unwrap_or_default();
-            let scored = || truth.iter().zip(&watts).filter(|(_, estimate)| !estimate.is_nan());
-            let mut tally = Tally::default();
-            scored().for_each(|(&truth, &estimate)| tally.add(truth, estimate, appliance.on_watts));
-            let constant = |guess: f32| Scores::of(scored().map(|(&truth, _)| (truth, guess)), appliance.on_watts);
-            ApplianceReport {
-                name: appliance.name.clone(),
-                on_watts: appliance.on_watts,
-                rows: tally.rows,
-                model: tally.scores(),
-                always_off: constant(0.0),
-                mean: constant(tally.mean_truth().unwrap_or(0.0) as f32),
-            }
-        });
-        Ok(Self { appliances: appliances.collect() })
+        let mut scorer = Scorer::default();
+        scorer.add(estimate);
+        scorer.report().ok_or_else(|| {
+            let names: Vec<_> = estimate.appliances().iter().map(|appliance| &appliance.name).collect();
+            Error::data("submeters", format!("scoring needs readings of one of {names:?}, and there are none"))
+        })
     }
 
     /// The model's scores, averaged over the appliances for which each is defined.
     pub fn average(&self) -> Scores {
-        Scores::mean(self.appliances.iter().map(|appliance| appliance.model))
+        Scores::average(self.appliances.iter().map(|appliance| appliance.model))
     }
 }
 

@@ -9,6 +9,7 @@ use std::ops::Range;
 /// How a recording is divided between training and testing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Split {
     /// Unbroken blocks of time. Each part is its own recording, so no window crosses between them.
     #[default]

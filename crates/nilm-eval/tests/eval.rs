@@ -60,7 +60,7 @@ fn every_label_is_tested_once_and_never_trained_on_in_that_fold() {
 
 #[test]
 fn cross_validation_fits_on_the_other_part() {
-    let reports = cross_validate(&ramp(), Split::TimeBlocks, 2, |train| Baseline::mean(&train[0])).unwrap();
+    let reports = cross_validate(&ramp(), Split::TimeBlocks, 2, |train| Baseline::mean(train)).unwrap();
     assert_eq!(reports.iter().map(|report| report.average().mae.unwrap()).collect::<Vec<_>>(), [51.5, 51.5]);
     assert!(Split::TimeBlocks.folds(&ramp(), 1).is_err() && Split::TimeBlocks.hold_out(&ramp(), 1e-9).is_err());
 }
@@ -81,6 +81,11 @@ fn a_page_keeps_names_as_text_and_is_the_same_in_pieces() {
         (&data(&whole)["series"], &data(&whole)["appliances"][1]),
         (&data(&pieces)["series"], &"</script><img src=x>".into())
     );
+    let scores = nilm_eval::evaluate(&model, &house).unwrap().appliances;
+    assert_eq!(
+        data(&pieces)["scores"],
+        serde_json::from_str::<serde_json::Value>(&serde_json::json!(scores).to_string()).unwrap()
+    );
     approx::assert_abs_diff_eq!(
         data(&pieces)["days"][0]["energy"][1].as_f64().unwrap(),
         0.2 * 103. / 60.,
@@ -94,4 +99,13 @@ fn a_confusion_matches_a_worked_example() {
     let confusion = Confusion::new([("a", "a"), ("a", "a"), ("a", "b"), ("b", "b"), ("b", "c")]);
     assert_eq!(confusion.counts(), array![[2, 1, 0], [0, 1, 1], [0, 0, 0]]);
     assert_eq!((confusion.accuracy(), confusion.macro_f1()), (Some(0.6), Some((0.8 + 0.5) / 3.)));
+}
+
+#[test]
+fn a_baseline_averages_over_houses_and_leaves_out_what_is_never_on() {
+    let with = |name, watts: [f32; 2]| house(vec![900.; 2]).with_submeter(name, watts.to_vec()).unwrap();
+    let houses = [with("pump", [0., 100.]), with("idle", [0., 0.]), with("pump", [f32::NAN, 500.])];
+    let estimate = Baseline::mean(&houses).unwrap().disaggregate(&houses[0]).unwrap();
+    assert_eq!(estimate.watts(), array![[200., 200.]]);
+    assert!(Baseline::off(&houses[1]).is_err());
 }

@@ -81,10 +81,9 @@ impl Dataset {
 /// The recording with reactive power if the network takes it, and without if not.
 pub(crate) fn network_input(recording: &Recording, reactive: bool) -> Result<Recording> {
     match (reactive, recording.reactive()) {
-        (true, None) => Err(Error::data(
-            "mains_q",
-            "the model was trained with reactive power, but the recording has only active power",
-        )),
+        (true, None) => {
+            Err(Error::MissingChannel { name: "mains_q".into(), need: "a model trained with reactive power needs" })
+        }
         (true, Some(_)) => Ok(recording.clone()),
         (false, _) => Ok(recording.without_reactive()),
     }

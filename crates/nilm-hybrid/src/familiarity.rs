@@ -18,7 +18,7 @@ pub(crate) fn block_len(period: Duration) -> usize {
 }
 
 pub(crate) fn compress(watts: f32) -> f32 {
-    (watts / 100.0).asinh()
+    nilm_torch::compress(watts / 100.0)
 }
 
 /// The lowest, mean and highest power and the mean step, on a compressed scale.

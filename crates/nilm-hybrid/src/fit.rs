@@ -42,7 +42,7 @@ impl Hybrid {
     pub fn fit(&self, recordings: &(impl AsRef<[Recording]> + ?Sized)) -> Result<HybridModel> {
         let (houses, mut report) = self.prepare(recordings.as_ref())?;
         let mut loads = vec![];
-        for name in submeter_names(&houses) {
+        for name in Recording::submeter_names(&houses) {
             match self.usage(&houses, name) {
                 Some(usage) => loads.push(Load { name: name.into(), usage }),
                 None => report.unused.push((name.into(), "is never on")),
@@ -51,7 +51,7 @@ impl Hybrid {
         if loads.is_empty() {
             return Err(Error::data(
                 "submeters",
-                format!("training needs one that is sometimes on, found {:?}", submeter_names(&houses)),
+                format!("training needs one that is sometimes on, found {:?}", Recording::submeter_names(&houses)),
             ));
         }
         let has_reactive = |house: &Recording| house.reactive().is_some_and(|var| var.iter().any(|var| !var.is_nan()));
@@ -95,17 +95,18 @@ impl Hybrid {
         }
         let (mut houses, mut report) = self.prepare(recordings.as_ref())?;
         let mut spec = model.spec().clone();
-        let (known, unknown): (Vec<_>, Vec<_>) =
-            submeter_names(&houses).into_iter().partition(|&name| spec.loads.iter().any(|load| load.name == name));
+        let (known, unknown): (Vec<_>, Vec<_>) = Recording::submeter_names(&houses)
+            .into_iter()
+            .partition(|&name| spec.loads.iter().any(|load| load.name == name));
         if known.is_empty() {
             return Err(Error::data("submeters", format!("none of {unknown:?} is an appliance of the model")));
         }
         report.unused.extend(unknown.into_iter().map(|name| (name.into(), "is not an appliance of the model")));
         for load in &mut spec.loads {
             // The weights were learnt in units of the old mean power, so that one stays.
-            load.usage = self
-                .usage(&houses, &load.name)
-                .map_or(load.usage, |usage| Usage { mean_on_watts: load.usage.mean_on_watts, ..usage });
+            let unit = load.usage.mean_on_watts;
+            load.usage = self.usage(&houses, &load.name).unwrap_or(load.usage);
+            load.usage.mean_on_watts = unit;
         }
         for house in &mut houses {
             let estimate = model.disaggregate(house)?;
@@ -123,7 +124,7 @@ impl Hybrid {
 
     fn prepare(&self, recordings: &[Recording]) -> Result<(Vec<Recording>, FitReport)> {
         self.check()?;
-        let names = submeter_names(recordings);
+        let names = Recording::submeter_names(recordings);
         for (setting, name) in
             self.on_watts.keys().map(|name| ("on_watts", name)).chain(self.window.keys().map(|name| ("window", name)))
         {
@@ -179,15 +180,4 @@ impl Hybrid {
         let familiar = familiarity::learn(data, spec.period, start.map(HybridModel::familiar))?;
         HybridModel::new(self.clone(), spec, familiar, weights, report).on(self.device)
     }
-}
-
-/// In order of first appearance.
-fn submeter_names(houses: &[Recording]) -> Vec<&str> {
-    let mut names = vec![];
-    for (name, _) in houses.iter().flat_map(Recording::submeters) {
-        if !names.contains(&name) {
-            names.push(name);
-        }
-    }
-    names
 }

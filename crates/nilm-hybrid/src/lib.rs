@@ -30,5 +30,6 @@ mod stream;
 
 pub use fit::FitReport;
 pub use model::HybridModel;
+pub use nilm_torch::{Device, Stop, Training};
 pub use settings::{Hybrid, Preset, Selection};
 pub use stream::{Event, Stream, StreamState, Update};

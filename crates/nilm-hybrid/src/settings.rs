@@ -9,6 +9,7 @@ use std::time::Duration;
 /// Which network to train.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Preset {
     /// One sequence-to-sequence network for all appliances.
     #[default]
@@ -20,6 +21,7 @@ pub enum Preset {
 /// The built-in row selectors, by the names that a settings file uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Selection {
     /// [`ApproxHull`].
     ApproxHull,

@@ -10,7 +10,8 @@ use std::time::Duration;
 const RATE_SAMPLES: usize = 16;
 
 /// An appliance switched.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Event {
     /// Its place among the model's appliances.
     pub appliance: usize,
@@ -19,7 +20,7 @@ pub struct Event {
 }
 
 /// The final estimate for one sample.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Update {
     /// The sample's time.

@@ -18,7 +18,8 @@ pub(crate) fn assemble(mut all: Vec<Series>) -> Result<Recording> {
         all = all.into_iter().map(Series::without_missing).collect();
     }
     let mains: Vec<&Series> = all.iter().filter(|series| series.channel == "mains").collect();
-    let lead = mains.first().ok_or_else(|| Error::MissingChannel("mains".into()))?;
+    let lead =
+        mains.first().ok_or_else(|| Error::MissingChannel { name: "mains".into(), need: "every recording needs" })?;
     let (time, period) = match lead.silence {
         Silence::Missing => (Arc::clone(&lead.time), lead.period()),
         Silence::Unchanged => expand(&mains)?,

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 /// What a column's numbers are. Reactive power in var and kvar counts as W and kW.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Unit {
     /// `W`.
     #[serde(rename = "W", alias = "w")]
@@ -58,6 +59,7 @@ impl FromStr for Unit {
 /// What it means when a column has no row for a while.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Silence {
     /// The meter was not heard: a long silence is a gap.
     #[default]

@@ -90,13 +90,8 @@ impl Reader {
             channels::read_text(path, self, &mut report)?
         };
         let recording = align::assemble(series).map_err(|cause| Error::parse(path.display(), cause))?;
-
-        let known =
-            recording.time().iter().zip(recording.mains()).filter(|(_, watts)| !watts.is_nan()).map(|(&time, _)| time);
-        let (hole, gap) = (recording.period() * 3 / 2, recording.max_step());
-        for (from, to) in known.clone().zip(known.skip(1)).filter(|&(from, to)| to > from + hole) {
-            *(if to - from > gap { &mut report.gaps } else { &mut report.bridged }) += 1;
-        }
+        report.gaps = recording.gaps().len();
+        report.bridged = recording.holes().count() - report.gaps;
         Ok((recording, report))
     }
 

@@ -23,4 +23,5 @@ mod settings;
 mod train;
 
 pub use model::LeCrnnModel;
+pub use nilm_torch::Device;
 pub use settings::{LeCrnn, Preset};

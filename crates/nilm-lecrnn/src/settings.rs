@@ -7,6 +7,7 @@ use std::sync::Arc;
 /// Which network to train.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Preset {
     /// A small ensemble that sees histograms of levels and steps beside the embedding.
     #[default]

@@ -6,6 +6,7 @@ use std::str::FromStr;
 /// Where a network runs. It is written `cpu`, `cuda` or `cuda:N`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
+#[non_exhaustive]
 pub enum Device {
     /// The processor.
     #[default]

@@ -50,6 +50,7 @@ pub struct Schedule {
 /// Why training ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Stop {
     /// It took all its steps.
     Finished,
@@ -59,6 +60,7 @@ pub enum Stop {
 
 /// How one network's training went.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Training {
     /// What was trained.
     pub task: String,

@@ -8,6 +8,7 @@ const MIN_RISE_WATTS: f32 = 15.0;
 
 /// An appliance's typical power levels, found from its submeter.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Usage {
     /// The median power while off.
     pub standby_watts: f32,
@@ -15,6 +16,8 @@ pub struct Usage {
     pub on_watts: f32,
     /// The mean power while on.
     pub mean_on_watts: f32,
+    /// The fraction of the time that it is on.
+    pub on_share: f32,
 }
 
 impl Usage {
@@ -35,7 +38,8 @@ impl Usage {
 
     fn of_sorted(sorted: &[f32], on_watts: f32) -> Option<Self> {
         let (off, on) = sorted.split_at(sorted.partition_point(|&watts| watts <= on_watts));
-        (!on.is_empty()).then(|| Self { standby_watts: median(off), on_watts, mean_on_watts: mean(on) })
+        let on_share = on.len() as f32 / sorted.len() as f32;
+        (!on.is_empty()).then(|| Self { standby_watts: median(off), on_watts, mean_on_watts: mean(on), on_share })
     }
 }
 

@@ -25,6 +25,7 @@ pub enum FaultKind {
 
 /// A stretch of readings that are not to be trusted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Fault {
     /// What is wrong.
     pub kind: FaultKind,

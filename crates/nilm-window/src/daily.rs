@@ -2,10 +2,12 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use nilm_core::{Error, Estimate, Result, Time, kilowatt_hours};
+use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 /// What a home used on one local day.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct DailyEnergy {
     /// The day, in the time zone that was asked for.
     pub date: Date,

@@ -27,7 +27,7 @@ pub use activation::{Activation, OnOff, Usage};
 pub use clean::{Fault, FaultKind, clean};
 pub use curves::Curves;
 pub use daily::{DailyEnergy, daily_energy};
-pub use jiff::tz::TimeZone;
+pub use jiff::{civil::Date, tz::TimeZone};
 pub use resample::{Grid, resample};
 pub use scale::Scaler;
 pub use windows::{Windows, runs, sections, sliding};

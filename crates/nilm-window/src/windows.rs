@@ -3,6 +3,7 @@ use nilm_core::{Error, Recording, Result};
 use std::ops::Range;
 
 /// The maximal runs of `true`.
+#[doc(hidden)]
 pub fn runs(flags: impl IntoIterator<Item = bool>) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = vec![];
     for (row, _) in flags.into_iter().enumerate().filter(|&(_, flag)| flag) {

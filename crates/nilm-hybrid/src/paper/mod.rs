@@ -81,5 +81,5 @@ impl Shape {
 
 /// Keeps a fridge's step visible beside a dryer's.
 fn compress(watts: f32) -> f32 {
-    (watts / 500.0).asinh()
+    nilm_torch::compress(watts / 500.0)
 }

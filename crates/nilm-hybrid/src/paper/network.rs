@@ -129,7 +129,7 @@ mod tests {
 
     #[test]
     fn sliding_equals_running_each_window_alone() -> TorchResult<()> {
-        let load = Load { name: "a".into(), usage: Usage { standby_watts: 3.0, on_watts: 20.0, mean_on_watts: 100.0 } };
+        let load = Load { name: "a".into(), usage: Usage::with_threshold([3.0, 100.0], 20.0).unwrap() };
         let signal =
             Array3::from_shape_fn((1, 300, 2), |(_, cell, channel)| 40.0 * ((cell * cell + channel) as f32).sin());
         let signal = tensor(&signal, Device::Cpu)?;

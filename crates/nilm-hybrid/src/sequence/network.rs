@@ -71,8 +71,9 @@ impl<'a> Net<'a> {
         })
     }
 
-    /// From (crops, channels, cells) of watts to the gate's logit and the power in units of the mean
-    /// on-power, each as (crops, cells, appliances). A causal network has none for the last cells.
+    /// From (crops, channels, cells) of watts to the gate's logit and the raw power, each as (crops,
+    /// cells, appliances). A causal network has none for the last cells. The raw power's softplus is
+    /// in units of the mean on-power.
     pub(super) fn forward(&self, crops: ArrayView3<f32>) -> TorchResult<(Tensor, Tensor)> {
         let (len, ahead) = (crops.dim().2 as i64, self.shape.ahead.unwrap_or(0) as i64);
         let mut features = tensor(&features::extract(self.shape, crops), self.device)?;
@@ -82,7 +83,7 @@ impl<'a> Net<'a> {
         let hidden = self.through(&self.levels, self.stem.forward(&features, 1, self.padding())?)?;
         let output = self.head.forward(&hidden, 1, Padding::None)?.f_narrow(1, ahead, len - ahead)?;
         let appliances = output.size3()?.2 / 2;
-        let power = output.f_narrow(2, appliances, appliances)?.f_contiguous()?.f_softplus()?;
+        let power = output.f_narrow(2, appliances, appliances)?.f_contiguous()?;
         Ok((output.f_narrow(2, 0, appliances)?.f_add_scalar(GATE_PRIOR)?, power))
     }
 
@@ -115,7 +116,7 @@ impl Network for Net<'_> {
         let Tiling { before, keep, .. } = self.shape.tiling();
         let (logits, power) = self.forward(tiles)?;
         let kept = |all: Tensor| all.f_narrow(1, before as i64, keep as i64);
-        let (logits, watts) = (kept(logits)?, kept(power)?.f_mul(&self.mean_on_watts)?);
+        let (logits, watts) = (kept(logits)?, kept(power)?.f_softplus()?.f_mul(&self.mean_on_watts)?);
         Ok((logits.f_sigmoid()?, watts.f_where_self(&logits.f_gt(0.0)?, &self.standby_watts)?))
     }
 }

@@ -106,7 +106,8 @@ struct Crops<'a> {
 impl Crops<'_> {
     /// The gate's cross-entropy, the absolute error of the gated power, and that of the power where on.
     fn loss_on(&self, net: &Net, mains: ArrayView3<f32>, targets: ArrayView3<f32>) -> TorchResult<Tensor> {
-        let (logits, power) = net.forward(mains)?;
+        let (logits, raw) = net.forward(mains)?;
+        let power = raw.f_softplus()?;
         let targets = targets.slice_move(s![.., .., ..logits.size3()?.1 as usize]).permuted_axes([0, 2, 1]);
         let each = |value: &dyn Fn(f32, usize) -> f32| {
             let known = |(index, appliance): (_, usize)| {
@@ -121,8 +122,8 @@ impl Crops<'_> {
         let gated = net.standby_watts.f_div(&net.mean_on_watts)?.f_lerp_tensor(&power, &logits.f_sigmoid()?)?;
         let error = |estimate: &Tensor| estimate.f_sub(&target)?.f_abs();
         // A rare appliance's power is pushed towards zero early on, where softplus has no slope left to
-        // come back by. Its logarithm still has.
-        let collapse = power.f_add_scalar(1e-30)?.f_log()?.f_neg()?.f_add_scalar(COLLAPSED_POWER.ln())?.f_relu()?;
+        // come back by. The raw power still has.
+        let collapse = raw.f_neg()?.f_add_scalar(COLLAPSED_POWER.ln())?.f_relu()?;
         let gate = logits.f_binary_cross_entropy_with_logits::<Tensor>(&on, None, None, Reduction::None)?;
         let loss = gate.f_add(&error(&gated)?.f_mul_scalar(2.0)?)?.f_addcmul(&on, &error(&power)?.f_add(&collapse)?)?;
         Ok(loss.f_mul(&weight)?.f_mean(None)?)
