@@ -15,9 +15,6 @@ struct Args {
     recording: PathBuf,
     /// Only these networks
     networks: Vec<String>,
-    /// Use only this many of the quarters, from the start
-    #[arg(long, default_value_t = 4)]
-    quarters: usize,
 }
 
 fn held_out(settings: &LeCrnn, blocks: &[Curves]) -> nilm::Result<String> {
@@ -32,8 +29,27 @@ fn held_out(settings: &LeCrnn, blocks: &[Curves]) -> nilm::Result<String> {
         let model = settings.fit(&train.watts, &train.labels)?;
         pairs.extend(test.labels.iter().zip(model.classify(&test.watts)?.into_iter().map(String::from)));
     }
-    let confusion = Confusion::new(pairs);
-    Ok(format!("{:.3} / {:.3}", confusion.accuracy().unwrap_or(f64::NAN), confusion.macro_f1().unwrap_or(f64::NAN)))
+    Ok(scores(Confusion::new(pairs)))
+}
+
+/// The other way to the dominant appliance, for those who have the submeters' readings and not only labels.
+fn by_disaggregating(quarters: &[Recording], hour: usize) -> nilm::Result<String> {
+    let mut pairs = vec![];
+    for (index, test) in quarters.iter().enumerate() {
+        let model = Hybrid::default().fit(&[&quarters[..index], &quarters[index + 1..]].concat())?;
+        let estimate = model.disaggregate(test)?;
+        let mut estimated = Recording::new(test.time().to_vec(), test.mains().to_vec())?;
+        for (appliance, watts) in estimate.appliances().iter().zip(estimate.watts().outer_iter()) {
+            estimated = estimated.with_submeter(&appliance.name, watts.to_vec())?;
+        }
+        let (truth, said) = (Curves::of_mains(test, 4 * hour, hour)?, Curves::of_mains(&estimated, 4 * hour, hour)?);
+        pairs.extend(truth.labels.into_iter().zip(said.labels.into_iter().map(String::from)));
+    }
+    Ok(scores(Confusion::new(pairs)))
+}
+
+fn scores(confusion: Confusion) -> String {
+    format!("{:.3} / {:.3}", confusion.accuracy().unwrap_or(f64::NAN), confusion.macro_f1().unwrap_or(f64::NAN))
 }
 
 fn main() -> anyhow::Result<()> {
@@ -56,6 +72,7 @@ fn main() -> anyhow::Result<()> {
     let appliances: Vec<Curves> =
         active.iter().map(|block| block.iter().filter(|(_, label)| is_class(label)).collect()).collect();
 
+    let is_wanted = |name: &str| args.networks.is_empty() || args.networks.iter().any(|wanted| wanted == name);
     println!("| network | appliance curves | whole-house curves |\n|---|---|---|");
     for (name, settings) in [
         ("cnn", LeCrnn::default().preset(Preset::Cnn)),
@@ -64,14 +81,12 @@ fn main() -> anyhow::Result<()> {
         ("default-without-eigenmaps", LeCrnn::default().embedder(nilm::Identity)),
         ("default", LeCrnn::default()),
     ] {
-        if args.networks.is_empty() || args.networks.iter().any(|wanted| wanted == name) {
-            let used = ..args.quarters.min(4);
-            println!(
-                "| {name} | {} | {} |",
-                held_out(&settings, &appliances[used])?,
-                held_out(&settings, &mains[used])?
-            );
+        if is_wanted(name) {
+            println!("| {name} | {} | {} |", held_out(&settings, &appliances)?, held_out(&settings, &mains)?);
         }
+    }
+    if is_wanted("disaggregator") {
+        println!("| disaggregator | | {} |", by_disaggregating(&quarters, hour)?);
     }
     Ok(())
 }

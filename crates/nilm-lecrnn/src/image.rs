@@ -1,132 +1,115 @@
 //! From curves to images of time × features.
 
-use crate::{LeCrnn, Preset};
-use ndarray::{Array2, ArrayView2, s};
-use nilm_core::{Embedding, Error, MAX_WATTS, Result};
-use nilm_torch::{compress, spread};
-use nilm_window::Scaler;
-use rayon::prelude::*;
+use ndarray::{Array2, Array3, ArrayView1};
+use nilm_torch::{Device, TorchResult, compress, spread, tensor};
+use std::ops::Range;
+use tch::Tensor;
 
-/// Soft histograms of a sub-window, each as its bins and the watts below which they are linear: of
-/// the power, of the power above the curve's base load, of the rises, and of the falls.
-const HISTOGRAMS: [(usize, f32); 4] = [(96, 4.0), (40, 30.0), (32, 10.0), (32, 10.0)];
+/// Soft histograms of a sub-window, each as its bins at a detail of 1 and the watts below which they
+/// are linear: of the power, of the power above the curve's base load, of the rises, and of the falls.
+const HISTOGRAMS: [(usize, f32); 4] = [(48, 4.0), (16, 30.0), (24, 10.0), (24, 10.0)];
 const TOP_WATTS: f32 = 8000.0;
+pub(crate) const FULL_DETAIL: usize = 8;
 
-/// Curves, cut into sub-windows.
-pub(crate) struct Cut<'a> {
-    curves: &'a [&'a [f32]],
-    preset: Preset,
-    len: usize,
+/// A curve with its embedding. Histograms would take far more memory, so they are made for each batch.
+pub(crate) struct Embedded<'a> {
+    watts: &'a [f32],
+    /// The lowest reading.
+    pub base: f32,
+    sub_window: usize,
+    /// For each sub-window.
+    coordinates: Array2<f32>,
 }
 
-impl<'a> Cut<'a> {
-    pub fn new(settings: &LeCrnn, curves: &'a [&'a [f32]]) -> Result<Self> {
-        let len = settings.sub_window;
-        Error::check_setting("sub_window", len, 2..=4096)?;
-        for (index, curve) in curves.iter().enumerate() {
-            if curve.len() < len {
-                return Err(Error::data(
-                    format!("curve {index}"),
-                    format!("has {} samples, fewer than a sub-window's {len}", curve.len()),
-                ));
-            }
-            if let Some(sample) = curve.iter().position(|watts| watts.is_nan() || watts.abs() > MAX_WATTS) {
-                return Err(Error::data(
-                    format!("curve {index}, sample {sample}"),
-                    format!("{} is no power reading", curve[sample]),
-                ));
-            }
-        }
-        Ok(Self { curves, preset: settings.preset, len })
-    }
+/// The part of a curve that one image shows.
+pub(crate) struct Crop<'a> {
+    pub curve: &'a Embedded<'a>,
+    /// The first sub-window. A crop wraps around, so short curves fill it.
+    pub start: usize,
+    /// Scales the watts in the histograms.
+    pub gain: f32,
+}
 
-    /// Where each sub-window of a curve starts. The last is moved back to end with the curve.
-    fn starts(&self, curve: &[f32]) -> impl ExactSizeIterator<Item = usize> + use<> {
-        let last = curve.len() - self.len;
-        (0..curve.len()).step_by(self.len).map(move |start| start.min(last))
-    }
+pub(crate) struct Images {
+    /// (curves, time, features): the coordinates, and then any histograms.
+    pub features: Tensor,
+    /// (curves, time, 1): each step's share of its image's energy.
+    pub energy: Tensor,
+}
 
-    /// What is embedded: every sub-window, on a compressed scale.
-    pub fn points(&self) -> Array2<f32> {
-        let windows =
-            || self.curves.iter().flat_map(|curve| self.starts(curve).map(|start| &curve[start..start + self.len]));
-        let windows: Vec<&[f32]> = windows().collect();
-        let mut points = Array2::zeros((windows.len(), self.len));
-        points.as_slice_mut().unwrap_or_default().par_chunks_mut(self.len).zip(windows).for_each(|(point, window)| {
-            point.iter_mut().zip(window).for_each(|(value, watts)| *value = compress(watts / 4.0));
-            // Sorted, a sub-window no longer depends on where in it an appliance switched.
-            if self.preset == Preset::Default {
-                point.sort_unstable_by(f32::total_cmp);
-            }
-        });
-        points
-    }
+/// The features in a step. With a `detail` of zero, there are no histograms.
+pub(crate) fn width(coordinates: usize, detail: usize) -> usize {
+    shown(coordinates, detail) + detail * HISTOGRAMS.iter().map(|(bins, _)| bins).sum::<usize>()
+}
 
-    /// Every sub-window's coordinates.
-    pub fn embed(&self, embedding: &dyn Embedding) -> Result<Array2<f32>> {
-        let points = self.points();
-        let coordinates = embedding.embed((&points).into())?;
-        if coordinates.nrows() != points.nrows()
-            || coordinates.is_empty()
-            || !coordinates.iter().all(|value| value.is_finite())
+/// How many of the coordinates are in an image. An eigenmap's first ones are its smoothest.
+fn shown(coordinates: usize, detail: usize) -> usize {
+    if detail == 0 { coordinates } else { (coordinates * detail).div_ceil(FULL_DETAIL) }
+}
+
+/// The samples of one sub-window. The last is moved back to end with the curve.
+pub(crate) fn samples(curve: &[f32], sub_window: usize, step: usize) -> Range<usize> {
+    let end = curve.len().min((step + 1) * sub_window);
+    end - sub_window..end
+}
+
+impl Images {
+    pub fn new(crops: &[Crop], steps: usize, detail: usize, device: Device) -> TorchResult<Self> {
+        let embedded = crops[0].curve.coordinates.ncols();
+        let mut features = Array3::zeros((crops.len(), steps, width(embedded, detail)));
+        let mut energy = Array3::zeros((crops.len(), steps, 1));
+        for ((crop, mut image), mut energy) in crops.iter().zip(features.outer_iter_mut()).zip(energy.outer_iter_mut())
         {
-            return Err(Error::data(
-                "embedding",
-                format!("must give finite coordinates for each of {} points", points.nrows()),
-            ));
-        }
-        Ok(coordinates)
-    }
-
-    /// Each curve's image: its standardised `coordinates` and, for the default preset, its histograms.
-    pub fn images(&self, coordinates: ArrayView2<f32>, scalers: &[Scaler]) -> Result<Vec<Array2<f32>>> {
-        if coordinates.ncols() != scalers.len() {
-            return Err(Error::data(
-                "embedding",
-                format!("gave {} coordinates, expected {}", coordinates.ncols(), scalers.len()),
-            ));
-        }
-        let firsts =
-            self.curves.iter().scan(0, |next, curve| Some(std::mem::replace(next, *next + self.starts(curve).len())));
-        let image = |(curve, first): (&&[f32], usize)| {
-            let mut image = Array2::zeros((self.starts(curve).len(), width(self.preset, scalers.len())));
-            let base = curve.iter().copied().fold(f32::MAX, f32::min);
-            for ((start, row), own) in
-                self.starts(curve).zip(image.outer_iter_mut()).zip(coordinates.slice(s![first.., ..]).outer_iter())
-            {
-                let (scaled, bins) = row.into_slice().unwrap_or_default().split_at_mut(scalers.len());
-                // An eigenvector can be nearly all on a few points, which would give huge values there.
-                scaled
-                    .iter_mut()
-                    .zip(own)
-                    .zip(scalers)
-                    .for_each(|((out, &value), scaler)| *out = compress(scaler.scale(value)));
-                if self.preset == Preset::Default {
-                    histograms(curve, start..start + self.len, base, bins);
+            let curve = crop.curve;
+            for ((row, energy), step) in image.outer_iter_mut().zip(&mut energy).zip(crop.start..) {
+                let samples = samples(curve.watts, curve.sub_window, step % curve.steps());
+                let (coordinates, bins) = row.into_slice().unwrap_or_default().split_at_mut(shown(embedded, detail));
+                coordinates.iter_mut().zip(curve.at(step)).for_each(|(out, &value)| *out = value);
+                // The extra watt gives an idle crop even shares.
+                *energy = curve.watts[samples.clone()].iter().map(|watts| watts.max(0.0) + 1.0).sum();
+                if detail > 0 {
+                    histograms(crop, samples, detail, bins);
                 }
             }
-            image
-        };
-        Ok(self.curves.par_iter().zip(firsts.collect::<Vec<_>>()).map(image).collect())
+            let total: f32 = energy.sum();
+            energy /= total;
+        }
+        Ok(Self { features: tensor(&features, device)?, energy: tensor(&energy, device)? })
     }
 }
 
-pub(crate) fn width(preset: Preset, coordinates: usize) -> usize {
-    coordinates + if preset == Preset::Default { HISTOGRAMS.iter().map(|(bins, _)| bins).sum() } else { 0 }
+impl<'a> Embedded<'a> {
+    pub fn new(watts: &'a [f32], sub_window: usize, coordinates: Array2<f32>) -> Self {
+        Self { watts, base: watts.iter().copied().fold(f32::MAX, f32::min), sub_window, coordinates }
+    }
+
+    pub fn steps(&self) -> usize {
+        self.coordinates.nrows()
+    }
+
+    /// The coordinates at a step, which wraps around.
+    pub fn at(&self, step: usize) -> ArrayView1<'_, f32> {
+        self.coordinates.row(step % self.steps())
+    }
+
+    pub fn whole(&self) -> Crop<'_> {
+        Crop { curve: self, start: 0, gain: 1.0 }
+    }
 }
 
-fn histograms(curve: &[f32], samples: std::ops::Range<usize>, base: f32, mut bins: &mut [f32]) {
+fn histograms(&Crop { curve, gain, .. }: &Crop, samples: Range<usize>, detail: usize, mut bins: &mut [f32]) {
     for (kind, (count, knee)) in HISTOGRAMS.into_iter().enumerate() {
         let own;
-        (own, bins) = bins.split_at_mut(count);
-        let per_bin = (count - 1) as f32 / compress(TOP_WATTS / knee);
+        (own, bins) = bins.split_at_mut(count * detail);
+        let per_bin = (own.len() - 1) as f32 / compress(TOP_WATTS / knee);
+        let place = |watts: f32| per_bin * compress(watts * (gain / knee));
         for at in samples.clone() {
             // Meters smear a step over two samples.
-            let step = curve[at] - curve[at.saturating_sub(2)];
-            let watts = [curve[at], curve[at] - base, step, -step][kind];
+            let (now, before) = (curve.watts[at], curve.watts[at.saturating_sub(2)]);
+            let watts = [now, now - curve.base, now - before, before - now][kind];
             match kind {
-                0 | 1 => spread(own, per_bin * compress(watts / knee), 1.0 / samples.len() as f32),
-                _ if watts > 0.0 => spread(own, per_bin * compress(watts / knee), 0.25),
+                0 | 1 => spread(own, place(watts), 1.0 / samples.len() as f32),
+                _ if watts > 0.0 => spread(own, place(watts), 0.25),
                 _ => {}
             }
         }

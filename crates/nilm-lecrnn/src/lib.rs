@@ -16,6 +16,8 @@
 //! # Ok::<(), nilm_core::Error>(())
 //! ```
 
+mod cut;
+mod fit;
 mod image;
 mod model;
 mod network;

@@ -1,12 +1,11 @@
-use crate::LeCrnn;
-use crate::image::{Cut, width};
+use crate::image::{Embedded, FULL_DETAIL, Images, width};
 use crate::network::Net;
+use crate::{LeCrnn, cut};
 use ndarray::{Array2, Axis, s};
 use nilm_core::{Classifier, Embedder, Embedding, Error, Identity, Result, write_atomically};
 use nilm_eigenmaps::Eigenmaps;
 use nilm_torch::{
-    Device, Parameters, TorchResult, Weights, array, decode_model, encode_model, load_model, side_by_side, tensor,
-    workers,
+    Device, Parameters, TorchResult, Weights, array, decode_model, encode_model, load_model, side_by_side, workers,
 };
 use nilm_window::Scaler;
 use serde::{Deserialize, Serialize};
@@ -15,9 +14,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 const KIND: &str = "lecrnn";
-/// Curves are turned into images this many at a time, which bounds the working memory.
+/// Curves are embedded this many at a time, which bounds the working memory.
 const CURVES_PER_PIECE: usize = 512;
-const CURVES_PER_BATCH: usize = 16;
+const STEPS_PER_BATCH: usize = 2400;
 
 /// The JSON in the model file.
 #[derive(Serialize, Deserialize)]
@@ -26,8 +25,8 @@ pub(crate) struct Description {
     pub classes: Vec<String>,
     /// For each of the embedding's coordinates.
     pub scalers: Vec<Scaler>,
-    /// The networks whose probabilities are averaged.
-    pub members: usize,
+    /// The networks whose probabilities are averaged, each as the detail of its histograms.
+    pub members: Vec<usize>,
     /// The embedder's name, and its embedding as it saved itself.
     pub embedder: String,
     pub embedding: String,
@@ -35,13 +34,13 @@ pub(crate) struct Description {
 
 impl Description {
     pub fn network(&self, parameters: &mut Parameters, member: usize) -> TorchResult<Net> {
-        let preset = self.settings.preset;
-        Net::new(parameters, preset, member, width(preset, self.scalers.len()), self.classes.len())
+        let width = width(self.scalers.len(), self.members[member]);
+        Net::new(parameters, self.settings.preset, member, width, self.classes.len())
     }
 
     fn networks(&self, weights: &Weights, device: Device) -> TorchResult<Vec<Net>> {
         let mut parameters = Parameters::saved(weights, device)?;
-        (0..self.members).map(|member| self.network(&mut parameters, member)).collect()
+        (0..self.members.len()).map(|member| self.network(&mut parameters, member)).collect()
     }
 }
 
@@ -84,9 +83,10 @@ impl LeCrnnModel {
                     description.embedder
                 ))
             })?;
-        if description.members == 0 || description.classes.is_empty() {
+        if description.members.is_empty() || description.classes.is_empty() {
             return Err(Error::ModelFile("it has no network or no classes".into()));
         }
+        description.members.iter().try_for_each(|&detail| Error::check_setting("detail", detail, ..=FULL_DETAIL))?;
         description.networks(&weights, Device::Cpu)?;
         let embedding = embedder.restore(&description.embedding)?;
         Ok(Self::new(description, embedding, weights))
@@ -113,17 +113,20 @@ impl LeCrnnModel {
         &self.fitted.description.settings
     }
 
-    fn run(&self, images: &[Array2<f32>]) -> TorchResult<Array2<f32>> {
-        let nets = self.fitted.description.networks(&self.fitted.weights, self.device)?;
-        let (mut probabilities, mut done) = (Array2::zeros((images.len(), self.classes().len())), 0);
-        for batch in images.chunk_by(|a, b| a.dim() == b.dim()).flat_map(|alike| alike.chunks(CURVES_PER_BATCH)) {
-            let stacked = ndarray::stack(Axis(0), &batch.iter().map(|image| image.view()).collect::<Vec<_>>());
-            let input = tensor(&stacked.map_err(|cause| Error::data("curves", cause))?, self.device)?;
-            for net in &nets {
-                let own: Array2<f32> = array(&net.forward(&input, None)?.f_softmax(1, None)?)?;
-                probabilities.slice_mut(s![done..done + batch.len(), ..]).scaled_add(1.0 / nets.len() as f32, &own);
+    fn run(&self, curves: &[Embedded]) -> TorchResult<Array2<f32>> {
+        let Fitted { description, weights, .. } = &*self.fitted;
+        let nets = description.networks(weights, self.device)?;
+        let (mut probabilities, mut done) = (Array2::zeros((curves.len(), self.classes().len())), 0);
+        for alike in curves.chunk_by(|a, b| a.steps() == b.steps()) {
+            for batch in alike.chunks(STEPS_PER_BATCH.div_ceil(alike[0].steps())) {
+                let crops: Vec<_> = batch.iter().map(Embedded::whole).collect();
+                for (net, &detail) in nets.iter().zip(&description.members) {
+                    let logits = net.forward(&Images::new(&crops, batch[0].steps(), detail, self.device)?, None)?;
+                    let own: Array2<f32> = array(&logits.f_softmax(2, None)?.f_mean_dim(0, false, None)?)?;
+                    probabilities.slice_mut(s![done..done + batch.len(), ..]).scaled_add(1.0 / nets.len() as f32, &own);
+                }
+                done += batch.len();
             }
-            done += batch.len();
         }
         Ok(probabilities)
     }
@@ -135,15 +138,14 @@ impl Classifier for LeCrnnModel {
     }
 
     fn probabilities(&self, curves: &[&[f32]]) -> Result<Array2<f32>> {
-        // Checked as a whole first, so that an error numbers the curve as the caller does.
-        Cut::new(self.settings(), curves)?;
+        let Fitted { description: Description { settings, scalers, .. }, embedding, .. } = &*self.fitted;
+        cut::check(settings, curves)?;
         let mut probabilities = Array2::zeros((0, self.classes().len()));
         for curves in curves.chunks(CURVES_PER_PIECE) {
-            let cut = Cut::new(self.settings(), curves)?;
-            let images = cut.images(cut.embed(&*self.fitted.embedding)?.view(), &self.fitted.description.scalers)?;
-            for part in side_by_side(images.chunks(images.len().div_ceil(workers(self.device))).collect(), |images| {
-                self.run(images)
-            }) {
+            let coordinates = cut::coordinates(&**embedding, &cut::points(settings, curves))?;
+            let curves = cut::embedded(settings, curves, &coordinates, scalers)?;
+            let parts = curves.chunks(curves.len().div_ceil(workers(self.device))).collect();
+            for part in side_by_side(parts, |curves| self.run(curves)) {
                 probabilities.append(Axis(0), part?.view()).map_err(|cause| Error::data("curves", cause))?;
             }
         }

@@ -1,4 +1,5 @@
 use crate::Preset;
+use crate::image::Images;
 use ndarray::Array;
 use nilm_torch::{Conv, Device, Linear, Lstm, Padding, Parameters, TorchResult, tensor};
 use rand::RngExt;
@@ -17,6 +18,8 @@ const INPUT_DROPOUT: f64 = 0.1;
 const DROPOUT: f64 = 0.2;
 /// The default's BiLSTM runs on the maxima of this many steps.
 const POOL: i64 = 5;
+/// A class with twice the energy of another is taken to be 2 to this power times as likely.
+const ENERGY_ODDS: f64 = 2.0;
 
 pub(crate) struct Net {
     body: Body,
@@ -25,7 +28,7 @@ pub(crate) struct Net {
 }
 
 enum Body {
-    Default { stem: Conv, block: Conv, lstm: Lstm },
+    Default { stem: Conv, block: Conv, lstm: Lstm, owner: Linear },
     Paper { convs: Convs, lstm: Lstm },
     Cnn { convs: Convs, dense: Linear },
 }
@@ -47,10 +50,10 @@ impl Net {
                     Conv::new(parameters, &name("stem"), width, WIDTH, 1)?,
                     Conv::new(parameters, &name("block"), WIDTH, WIDTH, 3)?,
                 );
-                (
-                    Body::Default { stem, block, lstm: Lstm::new(parameters, &name("lstm"), WIDTH, WIDTH / 2, true)? },
-                    3 * WIDTH,
-                )
+                let lstm = Lstm::new(parameters, &name("lstm"), WIDTH, WIDTH / 2, true)?;
+                // One more owner than there are classes takes the energy that is none of theirs.
+                let owner = Linear::new(parameters, &name("head_of_steps"), WIDTH + WIDTH / 2, classes + 1)?;
+                (Body::Default { stem, block, lstm, owner }, 4 * WIDTH)
             }
             Preset::Paper => {
                 let lstm = Lstm::new(parameters, &name("lstm"), convolved, PAPER_LSTM_UNITS, true)?;
@@ -64,36 +67,45 @@ impl Net {
         Ok(Self { body, head: Linear::new(parameters, &name("head"), features, classes)?, device: parameters.device() })
     }
 
-    /// From (curves, time, features) to each class's logit. With `rng`, dropout is on.
-    pub fn forward(&self, images: &Tensor, mut rng: Option<&mut ChaCha8Rng>) -> TorchResult<Tensor> {
-        let mut dropout = |values: Tensor, shape: &[usize], rate: f64| -> TorchResult<Tensor> {
-            let Some(rng) = &mut rng else { return Ok(values) };
+    /// Each class's logit, as (heads, curves, classes). With `rng`, dropout is on.
+    pub fn forward(&self, images: &Images, mut rng: Option<&mut ChaCha8Rng>) -> TorchResult<Tensor> {
+        let mut dropout = |values: &Tensor, rate: f64| -> TorchResult<Tensor> {
+            let Some(rng) = &mut rng else { return Ok(values.shallow_clone()) };
+            // A feature is dropped at every step or at none.
+            let mut shape: Vec<usize> = values.size().into_iter().map(|len| len as usize).collect();
+            shape[1..values.dim() - 1].fill(1);
             let mask = Array::from_shape_simple_fn(shape, || f32::from(!rng.random_bool(rate)) / (1.0 - rate as f32));
             Ok(values.f_mul(&tensor(&mask, self.device)?)?)
         };
-        let (curves, _, width) = images.size3()?;
         let mean = |steps: &Tensor| steps.f_mean_dim(1, false, None);
         let features = match &self.body {
-            Body::Default { stem, block, lstm } => {
-                let images = dropout(images.shallow_clone(), &[curves as usize, 1, width as usize], INPUT_DROPOUT)?;
-                let hidden = stem.forward(&images, 1, Padding::None)?.f_relu_()?;
+            Body::Default { stem, block, lstm, owner } => {
+                let by_energy = |steps: &Tensor| steps.f_mul(&images.energy)?.f_sum_dim_intlist(1, false, None);
+                let hidden = stem.forward(&dropout(&images.features, INPUT_DROPOUT)?, 1, Padding::None)?.f_relu_()?;
                 let hidden = block.forward(&hidden, 1, Padding::Centred)?.f_relu_()?.f_add(&hidden)?;
                 let peaks = nilm_torch::max_pool(&hidden, POOL, POOL)?;
-                let remembered = lstm.forward(&peaks)?;
-                Tensor::f_cat(
-                    &[mean(&hidden)?, peaks.f_amax(1, false)?, mean(&remembered)?, remembered.f_amax(1, false)?],
-                    1,
-                )?
+                let memory = lstm.forward(&peaks)?;
+                let pooled = [
+                    mean(&hidden)?,
+                    by_energy(&hidden)?,
+                    peaks.f_amax(1, false)?,
+                    mean(&memory)?,
+                    memory.f_amax(1, false)?,
+                ];
+                let overall = self.head.forward(&dropout(&Tensor::f_cat(&pooled, 1)?, DROPOUT)?)?;
+
+                // The second head shares out each step's energy, and adds it up, as a curve's label does.
+                let pools = (0..hidden.size3()?.1).map(|step| (step / POOL).min(memory.size()[1] - 1));
+                let pools = Tensor::f_from_slice(&pools.collect::<Vec<_>>())?.f_to_device(memory.device())?;
+                let owners = owner.forward(&Tensor::f_cat(&[hidden, memory.f_index_select(1, &pools)?], 2)?)?;
+                let shares = by_energy(&owners.f_softmax(2, None)?)?.f_narrow(1, 0, overall.size2()?.1)?;
+                let dominant = shares.f_add_scalar(1e-4)?.f_log()?.f_mul_scalar(ENERGY_ODDS)?;
+                return Ok(Tensor::f_stack(&[overall, dominant], 0)?);
             }
-            Body::Paper { convs, lstm } => mean(&lstm.forward(&convs.forward(images)?)?)?,
-            Body::Cnn { convs, dense } => dense.forward(&mean(&convs.forward(images)?)?)?.f_relu()?,
+            Body::Paper { convs, lstm } => mean(&lstm.forward(&convs.forward(&images.features)?)?)?,
+            Body::Cnn { convs, dense } => dense.forward(&mean(&convs.forward(&images.features)?)?)?.f_relu()?,
         };
-        let shape = [curves as usize, features.size2()?.1 as usize];
-        self.head.forward(&dropout(
-            features,
-            &shape,
-            if matches!(self.body, Body::Default { .. }) { DROPOUT } else { PAPER_DROPOUT },
-        )?)
+        Ok(self.head.forward(&dropout(&features, PAPER_DROPOUT)?)?.f_unsqueeze(0)?)
     }
 }
 

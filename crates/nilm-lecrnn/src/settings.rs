@@ -9,7 +9,7 @@ use std::sync::Arc;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Preset {
-    /// A small ensemble that sees histograms of levels and steps beside the embedding.
+    /// A small ensemble that sees fine and coarse histograms of levels and steps beside the embedding.
     #[default]
     Default,
     /// The paper's network: three 2-D convolutions and a BiLSTM.

@@ -1,11 +1,11 @@
-use crate::image::Cut;
+//! Trains the networks, one at a time.
+
+use crate::Preset;
+use crate::image::{Crop, Embedded, Images};
 use crate::model::Description;
 use crate::network::Net;
-use crate::{LeCrnn, LeCrnnModel, Preset};
-use ndarray::{Array2, Array3, Axis};
 use nilm_core::{Error, Result};
-use nilm_torch::{Objective, Parameters, Schedule, TorchResult, Weights, tensor};
-use nilm_window::Scaler;
+use nilm_torch::{Objective, Parameters, Schedule, TorchResult, Weights};
 use rand::RngExt;
 use rand::distr::weighted::WeightedIndex;
 use rand_chacha::ChaCha8Rng;
@@ -14,112 +14,92 @@ use tch::{Reduction, Tensor};
 const BATCH: usize = 32;
 /// Longer images are trained on in crops of this many sub-windows.
 const CROP: usize = 150;
+/// Networks with no more detail than this also see each crop at a random gain.
+const COARSE_DETAIL: usize = 2;
+const MAX_LOG_GAIN: f32 = 0.1;
 
-impl LeCrnn {
-    /// Trains on curves of watts, each with its label. The curves may differ in length.
-    ///
-    /// They can be single appliances' curves, or whole-house curves labelled with their dominant
-    /// appliance: see `nilm_window::Curves`. The embedding is learnt from training curves only.
-    pub fn fit(&self, curves: &[impl AsRef<[f32]>], labels: &[impl AsRef<str>]) -> Result<LeCrnnModel> {
-        self.device.available()?;
-        Error::check_setting("validation", self.validation, 0.0..=0.5)?;
-        let mut classes: Vec<String> = labels.iter().map(|label| label.as_ref().into()).collect();
-        classes.sort();
-        classes.dedup();
-        if curves.len() != labels.len() || classes.len() < 2 {
-            let found =
-                format!("found {} labels of {} classes for {} curves", labels.len(), classes.len(), curves.len());
-            return Err(Error::data(
-                "labels",
-                format!("there must be one for each curve, and two classes or more; {found}"),
-            ));
-        }
-        let labels: Vec<usize> =
-            labels.iter().map(|label| classes.partition_point(|class| class.as_str() < label.as_ref())).collect();
+/// Curves by their numbers, for training and for validation.
+pub(crate) struct Division {
+    pub train: Vec<usize>,
+    held_out: Vec<usize>,
+    /// Draws a place in `train`.
+    draw: WeightedIndex<f64>,
+}
+
+impl Division {
+    /// Holds out the last `fraction` of each class. Curves often overlap, so a random part would leak.
+    pub fn new(labels: &[usize], fraction: f64) -> Result<Self> {
         let (mut train, mut held_out, mut weights) = (vec![], vec![], vec![]);
-        for class in 0..classes.len() {
-            let mut members: Vec<usize> = (0..labels.len()).filter(|&curve| labels[curve] == class).collect();
-            held_out.extend(members.split_off(members.len() - (members.len() as f64 * self.validation) as usize));
+        let mut curves = Vec::from_iter(0..labels.len());
+        curves.sort_by_key(|&curve| labels[curve]);
+        for class in curves.chunk_by(|&a, &b| labels[a] == labels[b]) {
+            let (first, last) = class.split_at(class.len() - (class.len() as f64 * fraction) as usize);
             // Rare classes are drawn more often than their share, but not as often as common ones.
-            weights.extend(members.iter().map(|_| (members.len() as f64).powf(-0.3)));
-            train.extend(members);
+            weights.extend(first.iter().map(|_| (first.len() as f64).powf(-0.3)));
+            train.extend(first);
+            held_out.extend(last);
         }
-
-        let curves: Vec<&[f32]> = curves.iter().map(AsRef::as_ref).collect();
-        let (all, training_curves) =
-            (Cut::new(self, &curves)?, train.iter().map(|&curve| curves[curve]).collect::<Vec<_>>());
-        let (embedder, points) = (self.sub_window_embedder(), Cut::new(self, &training_curves)?.points());
-        let embedding = embedder.learn((&points).into())?;
-        let sample = embedding.embed(points.slice(ndarray::s![..;points.nrows() / 20_000 + 1, ..]).into())?;
-        let scalers = sample
-            .columns()
-            .into_iter()
-            .map(|column| Scaler::fit(column.iter().copied()))
-            .collect::<Result<Vec<_>>>()?;
-        let images = all.images(all.embed(&*embedding)?.view(), &scalers)?;
-
-        let (members, steps, adam_rate, muon_rate) = match self.preset {
-            Preset::Default => (3, 500, 3e-3, Some(0.01)),
-            Preset::Paper | Preset::Cnn => (1, 1000, 5e-3, None),
-        };
-        let description = Description {
-            settings: self.clone(),
-            classes,
-            scalers,
-            members,
-            embedder: embedder.name().into(),
-            embedding: embedding.save()?,
-        };
-        let draw = WeightedIndex::new(weights).map_err(|cause| Error::data("labels", cause))?;
-        let crop = images.iter().map(Array2::nrows).fold(1, usize::max).min(CROP);
-        let mut objective =
-            Examples { description: &description, member: 0, images, labels, train, draw, held_out, crop };
-        let mut trained = Weights::new();
-        for member in 0..members {
-            objective.member = member;
-            let seed = self.seed.wrapping_mul(members as u64).wrapping_add(member as u64);
-            let schedule = Schedule { steps: self.steps.unwrap_or(steps), batch: BATCH, adam_rate, muon_rate, seed };
-            let task = format!("network {} of {members}", member + 1);
-            trained.extend(
-                schedule
-                    .train(&task, Parameters::random(seed, self.device)?, &objective, self.observer.0.as_deref())?
-                    .0,
-            );
-        }
-        LeCrnnModel::new(description, embedding, trained).on(self.device)
+        Ok(Self { train, held_out, draw: WeightedIndex::new(weights).map_err(|cause| Error::data("labels", cause))? })
     }
 }
 
-struct Examples<'a> {
+/// What the networks of an ensemble learn from.
+pub(crate) struct Examples<'a> {
     description: &'a Description,
     member: usize,
-    images: Vec<Array2<f32>>,
+    curves: Vec<Embedded<'a>>,
     labels: Vec<usize>,
-    train: Vec<usize>,
-    /// Draws a place in `train`.
-    draw: WeightedIndex<f64>,
-    held_out: Vec<usize>,
+    division: Division,
     crop: usize,
 }
 
-impl Examples<'_> {
-    fn loss_on(&self, logits: Tensor, curves: &[usize]) -> TorchResult<Tensor> {
-        let labels: Vec<i64> = curves.iter().map(|&curve| self.labels[curve] as i64).collect();
-        let labels = Tensor::f_from_slice(&labels)?.f_to_device(logits.device())?;
-        Ok(logits.f_cross_entropy_loss::<Tensor>(&labels, None, Reduction::Mean, -1, 0.05)?)
+impl<'a> Examples<'a> {
+    pub fn new(
+        description: &'a Description,
+        curves: Vec<Embedded<'a>>,
+        labels: Vec<usize>,
+        division: Division,
+    ) -> Self {
+        let crop = curves.iter().map(Embedded::steps).fold(1, usize::max).min(CROP);
+        Self { description, member: 0, curves, labels, division, crop }
     }
 
-    /// Where a crop starts. A long curve can be idle for hours, so the liveliest of a few is taken.
-    fn start(&self, image: &Array2<f32>, rng: &mut ChaCha8Rng) -> usize {
-        let len = image.nrows();
-        let changes = |start: &usize| {
-            (*start..start + self.crop).filter(|at| image.row(at % len) != image.row((at + 1) % len)).count()
+    pub fn train(&mut self, member: usize, steps: usize) -> Result<Weights> {
+        self.member = member;
+        let (settings, members) = (&self.description.settings, self.description.members.len());
+        let (adam_rate, muon_rate) = if settings.preset == Preset::Default { (3e-3, Some(0.01)) } else { (5e-3, None) };
+        let seed = settings.seed.wrapping_mul(members as u64).wrapping_add(member as u64);
+        let (task, start) =
+            (format!("network {} of {members}", member + 1), Parameters::random(seed, settings.device)?);
+        let schedule = Schedule { steps, batch: BATCH, adam_rate, muon_rate, seed };
+        Ok(schedule.train(&task, start, self, settings.observer.0.as_deref())?.0)
+    }
+
+    fn detail(&self) -> usize {
+        self.description.members[self.member]
+    }
+
+    fn images(&self, crops: &[Crop], steps: usize) -> TorchResult<Images> {
+        Images::new(crops, steps, self.detail(), self.description.settings.device)
+    }
+
+    fn loss_on(&self, logits: Tensor, curves: &[usize]) -> TorchResult<Tensor> {
+        let labels: Vec<i64> = curves.iter().map(|&curve| self.labels[curve] as i64).collect();
+        let labels = Tensor::f_from_slice(&labels.repeat(logits.size3()?.0 as usize))?.f_to_device(logits.device())?;
+        Ok(logits.f_flatten(0, 1)?.f_cross_entropy_loss::<Tensor>(&labels, None, Reduction::Mean, -1, 0.05)?)
+    }
+
+    /// A long curve can be idle for hours, so the liveliest of a few crops is taken.
+    fn crop_of(&self, curve: usize, rng: &mut ChaCha8Rng) -> Crop<'_> {
+        let curve = &self.curves[curve];
+        let changes = |&start: &usize| {
+            (start..start + self.crop).filter(|&step| curve.at(step) != curve.at(step + 1)).take(4).count()
         };
-        let tries = if len > self.crop { 3 } else { 1 };
-        (0..tries)
-            .map(|_| rng.random_range(0..len))
-            .max_by_key(|start| if tries > 1 { changes(start).min(4) } else { 0 })
-            .unwrap_or(0)
+        let tries = if curve.steps() > self.crop { 3 } else { 1 };
+        let start = (0..tries).map(|_| rng.random_range(0..curve.steps())).max_by_key(changes).unwrap_or(0);
+        let reach = if self.detail() <= COARSE_DETAIL { MAX_LOG_GAIN } else { 0.0 };
+        let has_histograms = self.detail() > 0;
+        Crop { curve, start, gain: if has_histograms { rng.random_range(-reach..=reach).exp() } else { 1.0 } }
     }
 }
 
@@ -131,25 +111,18 @@ impl Objective for Examples<'_> {
     }
 
     fn loss(&self, net: &Net, examples: usize, rng: &mut ChaCha8Rng) -> TorchResult<Tensor> {
-        let curves: Vec<usize> = (0..examples).map(|_| self.train[rng.sample(&self.draw)]).collect();
-        let mut batch = Array3::zeros((examples, self.crop, self.images[0].ncols()));
-        for (&curve, mut crop) in curves.iter().zip(batch.outer_iter_mut()) {
-            // A crop wraps around, so short curves fill it and every curve is seen at every shift.
-            let (image, start) = (&self.images[curve], self.start(&self.images[curve], rng));
-            crop.outer_iter_mut().zip(start..).for_each(|(mut step, at)| step.assign(&image.row(at % image.nrows())));
-        }
-        self.loss_on(net.forward(&tensor(&batch, self.description.settings.device)?, Some(rng))?, &curves)
+        let curves: Vec<usize> = (0..examples).map(|_| self.division.train[rng.sample(&self.division.draw)]).collect();
+        let crops: Vec<Crop> = curves.iter().map(|&curve| self.crop_of(curve, rng)).collect();
+        self.loss_on(net.forward(&self.images(&crops, self.crop)?, Some(rng))?, &curves)
     }
 
     fn validation_batches(&self) -> usize {
-        self.held_out.len()
+        self.division.held_out.len()
     }
 
     fn validation_loss(&self, net: &Net, batch: usize) -> TorchResult<Tensor> {
-        let image = self.images[self.held_out[batch]].view().insert_axis(Axis(0));
-        self.loss_on(
-            net.forward(&tensor(&image, self.description.settings.device)?, None)?,
-            &self.held_out[batch..=batch],
-        )
+        let number = self.division.held_out[batch];
+        let curve = &self.curves[number];
+        self.loss_on(net.forward(&self.images(&[curve.whole()], curve.steps())?, None)?, &[number])
     }
 }

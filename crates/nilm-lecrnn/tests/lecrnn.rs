@@ -104,3 +104,20 @@ fn bad_curves_and_labels_are_errors() {
     train[2].truncate(31);
     assert!(message(&train, &labels).contains("curve 2: has 31 samples"));
 }
+
+#[test]
+fn whole_house_curves_are_named_by_energy_and_not_by_peak() {
+    let house = |seed| -> (Vec<Vec<f32>>, Vec<&str>) {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let curve = |index: usize| {
+            // Both run in every curve, and one uses at least twice the other's energy.
+            let (heater, base) = (if index.is_multiple_of(2) { 10 } else { 80 }, rng.random_range(60.0..120.0));
+            let watts = |row| base + 2000.0 * f32::from(row < heater) + 150.0 * f32::from(row > 200);
+            ((0..640).map(watts).collect(), if heater == 10 { "fridge" } else { "heater" })
+        };
+        (0..12).map(curve).unzip()
+    };
+    let ((train, labels), (test, truth)) = (house(0), house(1));
+    let model = LeCrnn::default().steps(60).fit(&train, &labels).unwrap();
+    assert_eq!(model.classify(&test.iter().map(Vec::as_slice).collect::<Vec<_>>()).unwrap(), truth);
+}
