@@ -16,15 +16,16 @@ const TOP_WATTS: f32 = 4000.0;
 const REACTIVE_GAIN: f32 = 3.0;
 
 const PER_CHANNEL: usize = SCALARS + 2 * BINS + 1;
+const PER_FLOOR: usize = 2 + BINS;
 
-pub(super) fn count(channels: usize) -> usize {
-    channels * PER_CHANNEL + BINS + 1
+pub(super) fn count(shape: &Shape, channels: usize) -> usize {
+    channels * PER_CHANNEL + BINS + 1 + shape.floors.len() * PER_FLOOR
 }
 
 /// From (crops, channels, cells) of watts to (crops, cells, features).
 pub(super) fn extract(shape: &Shape, crops: ArrayView3<f32>) -> Array3<f32> {
     let (count_of_crops, channels, len) = crops.dim();
-    let (width, per_bin) = (count(channels), BINS as f32 / compress(TOP_WATTS / KNEE_WATTS));
+    let (width, per_bin) = (count(shape, channels), BINS as f32 / compress(TOP_WATTS / KNEE_WATTS));
     let mut features = Array3::zeros((count_of_crops, len, width));
     let rows = features.as_slice_mut().unwrap_or_default().chunks_exact_mut(len * width);
     for (crop, features) in crops.outer_iter().zip(rows) {
@@ -48,8 +49,22 @@ pub(super) fn extract(shape: &Shape, crops: ArrayView3<f32>) -> Array3<f32> {
                 scalars[3..].copy_from_slice(&compressed);
                 spread(bins, BINS as f32 + per_bin * compress(full_step / KNEE_WATTS), 1.0);
                 if channel == 0 {
-                    spread(&mut features[channels * PER_CHANNEL..], per_bin * compress(excess / KNEE_WATTS), 1.0);
+                    spread(
+                        &mut features[channels * PER_CHANNEL..][..=BINS],
+                        per_bin * compress(excess / KNEE_WATTS),
+                        1.0,
+                    );
                 }
+            }
+        }
+        // What has switched on lately, and is still on, stays in sight as the excess over a recent minimum.
+        let watts = crop.row(0).to_vec();
+        for (index, &window) in shape.floors.iter().enumerate() {
+            let floor = rolling_minimum(&watts, window, 0);
+            for ((features, now), floor) in features.chunks_exact_mut(width).zip(&watts).zip(floor) {
+                let (own, excess) = (&mut features[width - (index + 1) * PER_FLOOR..][..PER_FLOOR], now - floor);
+                own[..2].copy_from_slice(&[(excess / 1500.0).min(50.0), compress(excess / 50.0) / 2.0]);
+                spread(&mut own[2..], per_bin * compress(excess / KNEE_WATTS), 1.0);
             }
         }
     }

@@ -7,6 +7,8 @@ use tch::Tensor;
 
 /// Appliances are mostly off, so the gate starts from that guess.
 const GATE_PRIOR: f64 = -2.0;
+/// Training sees an appliance that is on for less of the time than this far more often than a home does.
+const RARE_SHARE: f32 = 0.02;
 
 /// Residual convolutions at a few time scales, around an LSTM at the coarsest.
 pub(crate) struct Net<'a> {
@@ -19,6 +21,8 @@ pub(crate) struct Net<'a> {
     /// For each appliance.
     pub(super) mean_on_watts: Tensor,
     pub(super) standby_watts: Tensor,
+    /// What prediction takes off the gate's logit for a rare appliance.
+    rarity: Tensor,
 }
 
 struct Level {
@@ -62,12 +66,13 @@ impl<'a> Net<'a> {
         Ok(Self {
             shape,
             device,
-            stem: Conv::new(parameters, "stem", features::count(spec.channels()), first, 3)?,
+            stem: Conv::new(parameters, "stem", features::count(shape, spec.channels()), first, 3)?,
             levels,
             lstm: Lstm::new(parameters, "lstm", last, last, shape.ahead.is_none())?,
             head: Conv::new(parameters, "head", first, 2 * spec.loads.len(), 1)?,
             mean_on_watts: each(|usage| usage.mean_on_watts)?,
             standby_watts: each(|usage| usage.standby_watts)?,
+            rarity: each(|usage| 0.5 * (RARE_SHARE / usage.on_share).ln().max(0.0))?,
         })
     }
 
@@ -116,7 +121,10 @@ impl Network for Net<'_> {
         let Tiling { before, keep, .. } = self.shape.tiling();
         let (logits, power) = self.forward(tiles)?;
         let kept = |all: Tensor| all.f_narrow(1, before as i64, keep as i64);
-        let (logits, watts) = (kept(logits)?, kept(power)?.f_softplus()?.f_mul(&self.mean_on_watts)?);
-        Ok((logits.f_sigmoid()?, watts.f_where_self(&logits.f_gt(0.0)?, &self.standby_watts)?))
+        let (logits, watts) =
+            (kept(logits)?.f_sub(&self.rarity)?, kept(power)?.f_softplus()?.f_mul(&self.mean_on_watts)?);
+        // The gate is hard, but for a ramp where it is in doubt.
+        let open = logits.f_add_scalar(1.0)?.f_div_scalar(2.0)?.f_clamp(0.0, 1.0)?;
+        Ok((logits.f_sigmoid()?, self.standby_watts.f_lerp_tensor(&watts, &open)?))
     }
 }
