@@ -34,8 +34,9 @@ pub(super) struct Remixer<'a> {
     footprints: Array3<f32>,
     /// (channels, cells): the mains less every footprint.
     rest: Array2<f32>,
-    /// For each appliance, the cells in which it is on, and those in which it is metered.
-    on: Vec<Vec<u32>>,
+    /// For each appliance, the cells in which it is on, each with the running total of its watts.
+    on: Vec<Vec<(u32, f64)>>,
+    /// For each appliance, the cells in which it is metered.
     metered: Vec<Vec<u32>>,
     /// The running total of the rest's steps.
     activity: Vec<f64>,
@@ -48,19 +49,20 @@ impl<'a> Remixer<'a> {
     pub fn new(data: &'a Dataset, loads: &'a [Load], seconds_per_cell: f32) -> Self {
         let footprints = footprints(data, loads);
         let rest = &data.inputs - &footprints.sum_axis(Axis(0));
-        let cells_where = |keep: &dyn Fn(f32, &Load) -> bool| {
-            let cells = |(watts, load): (ArrayView1<f32>, &Load)| {
-                (0..).zip(watts).filter(|&(_, &watts)| keep(watts, load)).map(|(cell, _)| cell).collect()
-            };
-            data.targets.outer_iter().zip(loads).map(cells).collect()
+        let cells = |(watts, load): (ArrayView1<f32>, &Load)| {
+            let (all, mut total) = (|| (0..).zip(watts.iter().copied()), 0.0);
+            let on = all().filter(|&(_, watts)| watts > load.usage.on_watts).map(|(cell, watts)| {
+                total += f64::from(watts);
+                (cell, total)
+            });
+            (on.collect(), all().filter(|(_, watts)| !watts.is_nan()).map(|(cell, _)| cell).collect())
         };
+        let (on, metered) = data.targets.outer_iter().zip(loads).map(cells).unzip();
         let mut total = 0.0;
         let activity = steps(rest.row(0)).mapv(|step| {
             total += f64::from(step.abs().min(2000.0)) + 1e-3;
             total
         });
-        let (on, metered) =
-            (cells_where(&|watts, load| watts > load.usage.on_watts), cells_where(&|watts, _| !watts.is_nan()));
         Self { data, loads, seconds_per_cell, footprints, rest, on, metered, activity: activity.to_vec() }
     }
 
@@ -136,9 +138,13 @@ impl<'a> Remixer<'a> {
     }
 
     fn cell_of(&self, rng: &mut ChaCha8Rng, appliance: usize) -> usize {
-        let near = rng.random_bool(NEAR_ACTIVATION) && !self.on[appliance].is_empty();
-        let cells = if near { &self.on[appliance] } else { &self.metered[appliance] };
-        cells.choose(rng).map_or_else(|| rng.random_range(0..self.data.len()), |&cell| cell as usize)
+        let on = &self.on[appliance];
+        if let Some(&(_, energy)) = on.last().filter(|_| rng.random_bool(NEAR_ACTIVATION)) {
+            // By energy, or a day with a microwave's door ajar would outweigh months of cooking.
+            let drawn = rng.random::<f64>() * energy;
+            return on[on.partition_point(|&(_, total)| total < drawn)].0 as usize;
+        }
+        self.metered[appliance].choose(rng).map_or_else(|| rng.random_range(0..self.data.len()), |&cell| cell as usize)
     }
 
     fn busy_cell(&self, rng: &mut ChaCha8Rng) -> usize {
@@ -243,5 +249,27 @@ fn add_edge_traces(footprints: &mut Array3<f32>, data: &Dataset) {
             around.sort_by(f32::total_cmp);
             footprints[[appliance, channel, cell]] += (rest[cell] - around[2]).clamp(-size, size);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use nilm_core::{Recording, Time};
+    use nilm_window::Usage;
+    use rand::SeedableRng;
+    use std::time::Duration;
+
+    #[test]
+    fn activations_are_drawn_by_their_energy() {
+        // A lamp that stays on for long uses as much as one short run.
+        let watts = [vec![30.0; 500], vec![0.0; 1490], vec![1500.0; 10]].concat();
+        let period = Duration::from_secs(60);
+        let house = Recording::regular(Time::from_seconds(0), period, watts.clone()).unwrap();
+        let loads = [Load { name: "oven".into(), usage: Usage::with_threshold(watts.clone(), 15.0).unwrap() }];
+        let data = Dataset::new(&[house.with_submeter("oven", watts).unwrap()], period, false, &loads).unwrap();
+        let (remixer, mut rng) = (Remixer::new(&data, &loads, 60.0), ChaCha8Rng::seed_from_u64(0));
+        let in_run = (0..10_000).filter(|_| remixer.cell_of(&mut rng, 0) >= 1990).count();
+        approx::assert_abs_diff_eq!(in_run as f64 / 10_000.0, NEAR_ACTIVATION / 2.0, epsilon = 0.02);
     }
 }
