@@ -89,6 +89,8 @@ impl LeCrnn {
     }
 
     /// Embeds the sub-windows with this, in place of 32 eigenmap coordinates on 4,000 landmarks.
+    ///
+    /// Some of the default preset's networks see only the first coordinates, so put the broadest first.
     pub fn embedder(self, embedder: impl Embedder + 'static) -> Self {
         Self { embedder: Plugged(Some(Arc::new(embedder))), ..self }
     }
