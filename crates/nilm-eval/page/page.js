@@ -77,6 +77,8 @@ function showPower() {
       width: width(),
       height: 140,
       tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), data.zone),
+      // "6/5" is another day on each side of the Atlantic.
+      fmtDate: (template) => uPlot.fmtDate(template.replace("{M}/{D}", "{D} {MMM}").replace("/{YY}", " {YYYY}")),
       cursor: { sync: { key: "time" } },
       axes: [{ size: 44 }, { size: 60 }],
       series: [
