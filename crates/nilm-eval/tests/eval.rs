@@ -60,7 +60,7 @@ fn every_label_is_tested_once_and_never_trained_on_in_that_fold() {
 
 #[test]
 fn cross_validation_fits_on_the_other_part() {
-    let reports = cross_validate(&ramp(), Split::TimeBlocks, 2, |train| Baseline::mean(train)).unwrap();
+    let reports = cross_validate(&ramp(), Split::TimeBlocks, 2, Baseline::mean).unwrap();
     assert_eq!(reports.iter().map(|report| report.average().mae.unwrap()).collect::<Vec<_>>(), [51.5, 51.5]);
     assert!(Split::TimeBlocks.folds(&ramp(), 1).is_err() && Split::TimeBlocks.hold_out(&ramp(), 1e-9).is_err());
 }
