@@ -1,5 +1,6 @@
-use crate::args::{Convert, Disaggregate, Evaluate, Input, Inspect, Model, Train, given};
+use crate::args::{Convert, Disaggregate, Evaluate, Input, Inspect, Model, Train};
 use crate::progress;
+use crate::reading::given;
 use anyhow::{Context, Result, ensure};
 use nilm::eval::{Page, Report};
 use nilm::hybrid::Preset;

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod progress;
+mod reading;
 mod stream;
 
 use args::Command;
