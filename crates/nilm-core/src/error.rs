@@ -68,6 +68,9 @@ pub enum Error {
         /// The newest version that this release reads.
         supported: u32,
     },
+    /// A stream's saved state is damaged, or is not for this model or release.
+    #[error("not a usable stream state: {0}")]
+    StreamState(String),
     /// The device that was asked for is absent.
     #[error("device `{0}` is not available")]
     Device(String),
@@ -88,20 +91,25 @@ impl Error {
         Self::Data { place: place.to_string(), cause: cause.to_string() }
     }
 
+    /// An [`Error::Setting`].
+    pub fn setting(name: &'static str, cause: impl Display) -> Self {
+        Self::Setting { name, cause: cause.to_string() }
+    }
+
     /// An [`Error::Parse`].
-    #[doc(hidden)]
     pub fn parse(place: impl Display, cause: impl Display) -> Self {
         Self::Parse { place: place.to_string(), cause: cause.to_string() }
     }
 
     /// An [`Error::Io`].
-    #[doc(hidden)]
     pub fn io(path: impl Into<PathBuf>, cause: std::io::Error) -> Self {
         Self::Io { path: path.into(), cause }
     }
 
     /// An [`Error::Setting`] unless `value` lies in `range`.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    /// That error, which gives the value and the range.
     pub fn check_setting<T, R>(name: &'static str, value: T, range: R) -> Result<()>
     where
         T: PartialOrd + std::fmt::Debug,
@@ -110,6 +118,6 @@ impl Error {
         if range.contains(&value) {
             return Ok(());
         }
-        Err(Self::Setting { name, cause: format!("{value:?} is outside {range:?}") })
+        Err(Self::setting(name, format!("{value:?} is outside {range:?}")))
     }
 }

@@ -1,4 +1,5 @@
-use crate::{Error, Recording, Result};
+use crate::error::{Error, Result};
+use crate::recording::{MAX_WATTS, Recording};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +15,17 @@ pub struct Appliance {
 /// Each appliance's estimated power, for each row of a recording.
 ///
 /// Powers are never negative and together never exceed the home's consumption, unless that is
-/// unknown: see [`is_capped`](Self::is_capped). A row in a gap of the mains holds NaN.
+/// unknown: see [`is_capped`](Self::is_capped). A row without mains holds NaN.
+///
+/// ```
+/// use nilm_core::{Appliance, Estimate, Recording, Time};
+///
+/// let house = Recording::new([0, 60].map(Time::from_seconds).to_vec(), vec![100., 2100.])?;
+/// let kettle = [Appliance { name: "kettle".into(), on_watts: 500. }];
+/// let estimate = Estimate::new(&house, &kettle, ndarray::array![[-5., 2000.]])?;
+/// assert_eq!(estimate.other().to_vec(), [100., 100.]);
+/// # Ok::<(), nilm_core::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Estimate {
     recording: Recording,
@@ -28,18 +39,13 @@ impl Estimate {
     /// An estimate from `watts`, of shape (appliances, rows), which it brings within bounds.
     ///
     /// The on-probability is 1 above an appliance's threshold and 0 below it.
+    ///
+    /// # Errors
+    /// [`Error::Data`] if `watts` has another shape.
     pub fn new(recording: &Recording, appliances: &[Appliance], mut watts: Array2<f32>) -> Result<Self> {
         check_shape("watts", watts.shape(), &[appliances.len(), recording.len()])?;
-        watts.mapv_inplace(|watts| watts.clamp(0.0, crate::MAX_WATTS));
-        if !recording.has_unmetered_generation() {
-            let mut scale = watts.sum_axis(Axis(0));
-            for (total, consumption) in scale.iter_mut().zip(recording.consumption()) {
-                // The margin absorbs rounding in the sum.
-                let limit = consumption.clamp(0.0, f32::INFINITY) * (1.0 - 1e-6);
-                *total = if *total > limit { limit / *total } else { 1.0 };
-            }
-            watts *= &scale;
-        }
+        watts.mapv_inplace(|watts| watts.clamp(0.0, MAX_WATTS));
+        watts *= &cap_factors(recording, watts.view());
         let mut on_probability = watts.clone();
         for (mut row, appliance) in on_probability.outer_iter_mut().zip(appliances) {
             row.mapv_inplace(|watts| if watts.is_nan() { watts } else { f32::from(watts > appliance.on_watts) });
@@ -48,13 +54,22 @@ impl Estimate {
         Ok(Self { recording: recording.clone(), appliances: appliances.to_vec(), watts, on_probability, unfamiliar })
     }
 
-    /// Replaces the on-probabilities with a model's own.
-    pub fn with_on_probability(self, on_probability: Array2<f32>) -> Result<Self> {
+    /// Replaces the on-probabilities with a model's own. They stay NaN where the watts are.
+    ///
+    /// # Errors
+    /// [`Error::Data`] unless they have the shape of the watts.
+    pub fn with_on_probability(self, mut on_probability: Array2<f32>) -> Result<Self> {
         check_shape("on-probability", on_probability.shape(), self.watts.shape())?;
+        on_probability.zip_mut_with(&self.watts, |probability, &watts| {
+            *probability = if watts.is_nan() { watts } else { *probability };
+        });
         Ok(Self { on_probability, ..self })
     }
 
     /// Flags the rows whose input was unlike the model's training data.
+    ///
+    /// # Errors
+    /// [`Error::Data`] unless there is one flag for each row.
     pub fn with_unfamiliar(self, unfamiliar: Vec<bool>) -> Result<Self> {
         check_shape("unfamiliar", &[unfamiliar.len()], &[self.recording.len()])?;
         Ok(Self { unfamiliar, ..self })
@@ -96,11 +111,31 @@ impl Estimate {
         &self.unfamiliar
     }
 
-    /// False if the mains show export and there is no generation channel: the appliances may then
-    /// exceed the mains.
+    /// False if some rows have [unmetered generation](Recording::unmetered_generation): in those,
+    /// the appliances may exceed the mains.
     pub fn is_capped(&self) -> bool {
         !self.recording.has_unmetered_generation()
     }
+}
+
+/// For each row, the factor that brings the appliances' sum within the consumption: NaN without mains.
+fn cap_factors(recording: &Recording, watts: ArrayView2<f32>) -> Array1<f32> {
+    // The margin absorbs rounding in the sum.
+    const MARGIN: f32 = 1.0 - 1e-6;
+    let mut limits: Vec<f32> = recording.consumption().map(|watts| MARGIN * watts.clamp(0.0, f32::MAX)).collect();
+    for rows in recording.unmetered_generation() {
+        // Adding, and not setting, keeps a missing reading missing.
+        limits[rows].iter_mut().for_each(|limit| *limit += f32::INFINITY);
+    }
+    let mut factors = Array1::zeros(recording.len());
+    for appliance in watts.outer_iter() {
+        // `max` passes over NaN, so that one unknown appliance does not lift the cap from the others.
+        factors.zip_mut_with(&appliance, |total, watts| *total += watts.max(0.0));
+    }
+    for (factor, limit) in factors.iter_mut().zip(limits) {
+        *factor = if *factor <= limit { 1.0 } else { limit / *factor };
+    }
+    factors
 }
 
 fn check_shape(name: &str, actual: &[usize], expected: &[usize]) -> Result<()> {

@@ -13,9 +13,11 @@
 //! ```
 
 mod column;
+mod context;
 mod embedding;
 mod error;
 mod estimate;
+mod export;
 mod file;
 mod plugged;
 mod points;
@@ -25,14 +27,16 @@ mod sample;
 mod time;
 mod traits;
 
+pub use context::{Backlog, Context, Follower};
 pub use embedding::{Embedder, Embedding, Identity};
 pub use error::{Error, Result};
 pub use estimate::{Appliance, Estimate};
-pub use file::write_atomically;
+pub use export::Exports;
+pub use file::{check_writable, write_atomically};
 pub use plugged::Plugged;
 pub use points::Points;
 pub use progress::{CancelToken, Observer, Progress};
-pub use recording::{MAX_WATTS, Recording};
+pub use recording::{GapEnergy, MAX_WATTS, Recording};
 pub use sample::Sample;
-pub use time::{Time, kilowatt_hours};
+pub use time::{PERIODS, Time, kilowatt_hours, longest_step};
 pub use traits::{Classifier, Disaggregator, Selector};

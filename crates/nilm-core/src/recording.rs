@@ -1,19 +1,47 @@
 use crate::column::Column;
-use crate::{Error, Result, Time};
+use crate::error::{Error, Result};
+use crate::export::Exports;
+use crate::sample::Sample;
+use crate::time::{self, Time};
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// The largest magnitude that a channel may hold: a terawatt, far above any meter glitch.
 pub const MAX_WATTS: f32 = 1e12;
 
-/// Below this the mains are exporting, and not just showing a meter's offset.
-const EXPORT_WATTS: f32 = -10.0;
+/// Energy that a counter shows for a stretch in which the power is not known.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct GapEnergy {
+    /// The stretch.
+    pub span: Range<Time>,
+    /// What went through the mains in it, net of export.
+    pub kilowatt_hours: f64,
+}
+
+impl GapEnergy {
+    /// So much energy in such a stretch.
+    pub fn new(span: Range<Time>, kilowatt_hours: f64) -> Self {
+        Self { span, kilowatt_hours }
+    }
+}
 
 /// One home's measurements: the mains and, optionally, reactive power, generation and submeters.
 ///
 /// Times increase strictly but need not be evenly spaced. Power is in watts, and NaN marks a
 /// missing value. A row holds until the next one, unless a [gap](Self::gaps) lies between them.
 /// Clones and slices share their samples.
+///
+/// ```
+/// use nilm_core::{Recording, Time};
+///
+/// let times = [0, 60, 120, 7200].map(Time::from_seconds).to_vec();
+/// let house = Recording::new(times, vec![90., 2100., 95., 80.])?.with_submeter("kettle", vec![0., 2000., 0., 0.])?;
+/// assert_eq!((house.period().as_secs(), house.gaps().len()), (60, 1));
+/// # Ok::<(), nilm_core::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Recording {
     time: Column<Time>,
@@ -22,7 +50,8 @@ pub struct Recording {
     generation: Option<Column<f32>>,
     submeters: Vec<(String, Column<f32>)>,
     period: Duration,
-    exports: bool,
+    exports: Arc<Exports>,
+    gap_energy: Arc<[GapEnergy]>,
 }
 
 impl Recording {
@@ -30,6 +59,10 @@ impl Recording {
     pub const RESERVED_NAMES: [&str; 3] = ["mains", "mains_q", "generation"];
 
     /// A recording of two or more mains samples, whose period is their median spacing.
+    ///
+    /// # Errors
+    /// [`Error::Data`], with the row, unless there is one value for each time, the times increase
+    /// between 1900 and 2200, and every value is NaN or within [`MAX_WATTS`].
     pub fn new(time: Vec<Time>, mains: Vec<f32>) -> Result<Self> {
         let period = Self::period_of(&time)
             .ok_or_else(|| Error::data("time", format!("a period needs two rows or more, found {}", time.len())))?;
@@ -37,12 +70,18 @@ impl Recording {
     }
 
     /// A recording of mains samples that are `period` apart.
+    ///
+    /// # Errors
+    /// As for [`with_period`](Self::with_period).
     pub fn regular(start: Time, period: Duration, mains: Vec<f32>) -> Result<Self> {
         let time = std::iter::successors(Some(start), |&time| Some(time + period));
         Self::with_period(time.take(mains.len()).collect(), period, mains)
     }
 
     /// A recording whose period is known, though its times may jitter or skip.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new), and [`Error::Setting`] for a period outside [`PERIODS`](crate::PERIODS).
     pub fn with_period(time: Vec<Time>, period: Duration, mains: Vec<f32>) -> Result<Self> {
         if time.is_empty() {
             return Err(Error::data("time", "there are no rows"));
@@ -54,9 +93,9 @@ impl Recording {
             let cause = format!("{} does not come after {}", time[row + 1], time[row]);
             return Err(Error::data(format!("time, row {}", row + 1), cause));
         }
-        Error::check_setting("period", period, Duration::from_millis(1)..=Duration::from_secs(86_400))?;
+        Error::check_setting("period", period, time::PERIODS)?;
         let mains = checked("mains", mains, time.len())?;
-        let exports = mains.iter().any(|&watts| watts < EXPORT_WATTS);
+        let exports = observe(Exports::default(), &time, &mains);
         Ok(Self {
             time: Column::new(time),
             mains,
@@ -65,11 +104,28 @@ impl Recording {
             submeters: vec![],
             period,
             exports,
+            gap_energy: Arc::default(),
         })
     }
 
+    /// A recording of a meter's samples. It has reactive power if they all have, and generation if any has.
+    ///
+    /// # Errors
+    /// As for [`with_period`](Self::with_period).
+    pub fn from_samples(samples: &[Sample], period: Duration) -> Result<Self> {
+        let (time, mains) = samples.iter().map(|sample| (sample.time, sample.mains)).unzip();
+        let mut recording = Self::with_period(time, period, mains)?;
+        if let Some(var) = samples.iter().map(|sample| sample.reactive).collect() {
+            recording = recording.with_reactive(var)?;
+        }
+        if samples.iter().any(|sample| sample.generation.is_some()) {
+            let watts = samples.iter().map(|sample| sample.generation.unwrap_or(0.0)).collect();
+            recording = recording.with_generation(watts)?;
+        }
+        Ok(recording)
+    }
+
     /// The median spacing of increasing times, rounded to whole seconds if it is within 2% of them.
-    #[doc(hidden)]
     pub fn period_of(time: &[Time]) -> Option<Duration> {
         // An odd stride does not lock on to alternating steps.
         let sampled = time.windows(2).step_by((time.len() / 100_000) | 1);
@@ -128,19 +184,40 @@ impl Recording {
     }
 
     /// The same recording without submeters.
+    #[must_use]
     pub fn without_submeters(&self) -> Self {
         Self { submeters: vec![], ..self.clone() }
     }
 
     /// The same recording without reactive power.
+    #[must_use]
     pub fn without_reactive(&self) -> Self {
         Self { reactive: None, ..self.clone() }
     }
 
-    /// Marks the home as one that exports, though these rows may not show it.
-    #[doc(hidden)]
-    pub fn with_export(self) -> Self {
-        Self { exports: true, ..self }
+    /// Says when the home exported, where these rows are a part of a longer recording.
+    #[must_use]
+    pub fn with_exports(self, exports: Exports) -> Self {
+        Self { exports: Arc::new(exports), ..self }
+    }
+
+    /// Adds the energy that a counter shows for the stretches in which the power is not known.
+    ///
+    /// # Errors
+    /// [`Error::Data`] for an empty stretch, or an energy that is not finite.
+    pub fn with_gap_energy(self, energy: Vec<GapEnergy>) -> Result<Self> {
+        if let Some(gap) = energy.iter().find(|gap| gap.span.is_empty() || !gap.kilowatt_hours.is_finite()) {
+            return Err(Error::data(
+                format!("the gap at {}", gap.span.start),
+                "must have a length and a finite energy",
+            ));
+        }
+        Ok(Self { gap_energy: energy.into(), ..self })
+    }
+
+    /// The mains' energy in stretches without a known power. Totals include it; no appliance gets it.
+    pub fn gap_energy(&self) -> &[GapEnergy] {
+        &self.gap_energy
     }
 
     /// The number of rows, which is never zero.
@@ -185,7 +262,6 @@ impl Recording {
     }
 
     /// The name of every submeter that any of `recordings` has, in order of first appearance.
-    #[doc(hidden)]
     pub fn submeter_names(recordings: &[Self]) -> Vec<&str> {
         let mut names = vec![];
         for (name, _) in recordings.iter().flat_map(Self::submeters) {
@@ -208,10 +284,16 @@ impl Recording {
         self.mains.iter().enumerate().map(move |(row, mains)| mains + generation.map_or(0.0, |watts| watts[row]))
     }
 
-    /// Whether the mains show export that no generation channel accounts for, so that the home's
-    /// consumption is unknown. A slice inherits this from the whole recording.
+    /// The runs of rows in which the home generates power that no channel measures, so that its
+    /// consumption is unknown. [`Exports`] has the rule. A slice inherits them from the whole recording.
+    pub fn unmetered_generation(&self) -> impl Iterator<Item = Range<usize>> {
+        let spans = self.exports.within(self.time[0]..Time::MAX).filter(|_| self.generation.is_none());
+        spans.map(|span| self.rows_within(span.clone())).filter(|rows| !rows.is_empty())
+    }
+
+    /// Whether there is any [`unmetered_generation`](Self::unmetered_generation).
     pub fn has_unmetered_generation(&self) -> bool {
-        self.exports && self.generation.is_none()
+        self.unmetered_generation().next().is_some()
     }
 
     /// The longest step between rows that is bridged: a minute, or 3.5 periods if that is more.
@@ -220,7 +302,6 @@ impl Recording {
     }
 
     /// The [`max_step`](Self::max_step) of a recording with this period.
-    #[doc(hidden)]
     pub fn max_step_at(period: Duration) -> Duration {
         (period.saturating_mul(7) / 2).max(Duration::from_secs(60))
     }
@@ -237,7 +318,7 @@ impl Recording {
     /// The stretches in which a mains value was due and there is none, whether bridged or not.
     pub fn holes(&self) -> impl Iterator<Item = Range<Time>> {
         let known = || self.time.iter().zip(self.mains()).filter(|(_, watts)| !watts.is_nan()).map(|(&time, _)| time);
-        let (steps, late) = (known().zip(known().skip(1)), self.period * 3 / 2);
+        let (steps, late) = (known().zip(known().skip(1)), time::longest_step(self.period));
         steps.filter(move |&(from, to)| to > from + late).map(|(from, to)| from + self.period..to)
     }
 
@@ -251,13 +332,16 @@ impl Recording {
         if rows.is_empty() || rows.end > self.len() {
             return Err(Error::data(format!("rows {rows:?}"), format!("empty, or outside the {} rows", self.len())));
         }
+        let span = self.time[rows.start]..self.time.get(rows.end).copied().unwrap_or(Time::MAX);
         Ok(Self {
+            exports: Arc::clone(&self.exports),
+            gap_energy: self.gap_energy.iter().filter(|gap| span.contains(&gap.span.start)).cloned().collect(),
             time: self.time.slice(&rows),
             mains: self.mains.slice(&rows),
             reactive: self.reactive.as_ref().map(|column| column.slice(&rows)),
             generation: self.generation.as_ref().map(|column| column.slice(&rows)),
             submeters: self.submeters.iter().map(|(name, column)| (name.clone(), column.slice(&rows))).collect(),
-            ..*self
+            period: self.period,
         })
     }
 
@@ -275,10 +359,13 @@ impl Recording {
 
     /// A recording on the same rows, with each channel replaced by `change(name, values)`.
     pub fn map_channels(&self, mut change: impl FnMut(&str, &[f32]) -> Vec<f32>) -> Result<Self> {
-        let mains = Self::with_period(self.time.to_vec(), self.period, change("mains", self.mains()))?;
-        self.channels()
-            .skip(1)
-            .try_fold(mains, |changed, (name, values)| changed.with_channel(name, change(name, values)))
+        let mains = checked("mains", change("mains", self.mains()), self.len())?;
+        let exports = observe(self.exports.known_at(self.time[0]), &self.time, &mains);
+        let mut changed = Self { mains, exports, ..self.without_submeters() };
+        for (name, values) in self.channels().skip(1) {
+            changed = changed.with_channel(name, change(name, values))?;
+        }
+        Ok(changed)
     }
 }
 
@@ -287,6 +374,13 @@ impl AsRef<[Recording]> for Recording {
     fn as_ref(&self) -> &[Recording] {
         std::slice::from_ref(self)
     }
+}
+
+fn observe(mut exports: Exports, time: &[Time], mains: &[f32]) -> Arc<Exports> {
+    for (&time, &watts) in time.iter().zip(mains) {
+        exports.observe(time, watts);
+    }
+    Arc::new(exports)
 }
 
 fn checked(name: &str, values: Vec<f32>, rows: usize) -> Result<Column<f32>> {

@@ -1,4 +1,4 @@
-use crate::Time;
+use crate::time::Time;
 use serde::{Deserialize, Serialize};
 
 /// One reading from a meter.

@@ -1,9 +1,17 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
-use std::ops::{Add, Sub};
+use std::ops::{Add, RangeInclusive, Sub};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 const MICROS: i64 = 1_000_000;
+
+/// The periods that a recording or a model may have: from a millisecond to a day.
+pub const PERIODS: RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_secs(86_400);
+
+/// The longest step between two samples that still counts as one `period`. Beyond it, one is missing.
+pub fn longest_step(period: Duration) -> Duration {
+    period.saturating_mul(3) / 2
+}
 
 /// An instant, in microseconds since the Unix epoch. It prints and serialises as Unix seconds.
 ///

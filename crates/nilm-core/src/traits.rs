@@ -1,6 +1,12 @@
-use crate::{Appliance, Error, Estimate, Points, Recording, Result};
+use crate::context::{Context, Follower};
+use crate::error::{Error, Result};
+use crate::estimate::{Appliance, Estimate};
+use crate::points::Points;
+use crate::recording::Recording;
 use ndarray::{Array2, ArrayView1};
 use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
 
 /// Chooses the rows of a matrix that are most worth keeping.
 pub trait Selector: Send + Sync {
@@ -17,11 +23,51 @@ pub trait Disaggregator: Send + Sync {
     ///
     /// The result equals those rows of [`disaggregate`](Self::disaggregate), so a long recording
     /// can be handled piece by piece in little memory.
+    ///
+    /// # Errors
+    /// If the rows are not the recording's, or it is too coarse or lacks a channel that the model needs.
     fn disaggregate_rows(&self, recording: &Recording, rows: Range<usize>) -> Result<Estimate>;
 
     /// Estimates every row of a recording. Its submeters are not looked at.
+    ///
+    /// # Errors
+    /// Those of [`disaggregate_rows`](Self::disaggregate_rows).
     fn disaggregate(&self, recording: &Recording) -> Result<Estimate> {
         self.disaggregate_rows(recording, 0..recording.len())
+    }
+
+    /// The input that an estimate depends on. A model that states this can run in a stream.
+    fn context(&self) -> Option<Context> {
+        None
+    }
+
+    /// A quicker way to run live on samples that are `period` apart. Without one, a stream calls
+    /// [`disaggregate_rows`](Self::disaggregate_rows) on the [`context`](Self::context).
+    ///
+    /// # Errors
+    /// [`Error::Period`] if such samples are too coarse for the model.
+    fn follower(&self, period: Duration) -> Result<Option<Box<dyn Follower>>> {
+        let _ = period;
+        Ok(None)
+    }
+}
+
+/// Shares one model, of any type, among streams and threads.
+impl<D: Disaggregator + ?Sized> Disaggregator for Arc<D> {
+    fn appliances(&self) -> &[Appliance] {
+        (**self).appliances()
+    }
+
+    fn disaggregate_rows(&self, recording: &Recording, rows: Range<usize>) -> Result<Estimate> {
+        (**self).disaggregate_rows(recording, rows)
+    }
+
+    fn context(&self) -> Option<Context> {
+        (**self).context()
+    }
+
+    fn follower(&self, period: Duration) -> Result<Option<Box<dyn Follower>>> {
+        (**self).follower(period)
     }
 }
 

@@ -1,8 +1,8 @@
 //! Recordings, estimates and atomic writes.
 
 use approx::assert_abs_diff_eq;
-use ndarray::array;
-use nilm_core::{Appliance, Error, Estimate, Recording, Time, write_atomically};
+use ndarray::{Array2, array};
+use nilm_core::{Appliance, Error, Estimate, GapEnergy, Recording, Time, check_writable, write_atomically};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 fn at(seconds: &[i64], mains: &[f32]) -> Result<Recording, Error> {
@@ -50,12 +50,43 @@ fn estimates_stay_between_zero_and_consumption() {
     assert!(estimate.is_capped() && estimate.other().iter().all(|&watts| watts >= 0.0));
 }
 
+/// For each row of a home at 60 s, whether an estimate of 5 kW escapes the cap.
+fn uncapped(mains: Vec<f32>) -> Vec<bool> {
+    let house = Recording::regular(Time::from_seconds(0), Duration::from_secs(60), mains).unwrap();
+    let estimate = Estimate::new(&house, &appliances(), Array2::from_elem((2, house.len()), 2500.)).unwrap();
+    let escapes: Vec<bool> = estimate.watts().row(0).iter().map(|&watts| watts == 2500.).collect();
+    assert_eq!(estimate.is_capped(), !escapes.contains(&true));
+    escapes
+}
+
 #[test]
-fn export_without_a_generation_channel_lifts_the_cap() {
-    let house = at(&[0, 1], &[100., -246.]).unwrap();
-    let estimate = Estimate::new(&house, &appliances(), array![[150., 400.], [0., 0.]]).unwrap();
-    assert!(!estimate.is_capped());
-    assert_eq!(estimate.watts_of("a").unwrap(), array![150., 400.]);
+fn a_stray_negative_reading_or_an_offset_leaves_the_cap_on() {
+    for odd in [vec![-11.], vec![-9000.], vec![-15.; 600]] {
+        assert!(!uncapped([vec![100.; 50], odd, vec![100.; 50]].concat()).contains(&true));
+    }
+}
+
+#[test]
+fn sustained_export_lifts_the_cap_for_two_days() {
+    let escapes = uncapped([vec![100.; 10], vec![-246.; 20], vec![100.; 4000]].concat());
+    assert!((0..4030).all(|row| escapes[row] == (15..29 + 2880).contains(&row)));
+}
+
+#[test]
+fn a_row_without_mains_has_no_estimate_and_an_unknown_appliance_lifts_no_cap() {
+    let house = at(&[0, 1], &[f32::NAN, 100.]).unwrap();
+    let estimate = Estimate::new(&house, &appliances(), array![[0., 400.], [30., f32::NAN]]).unwrap();
+    let estimate = estimate.with_on_probability(Array2::ones((2, 2))).unwrap();
+    assert!(estimate.watts().column(0).iter().chain(estimate.on_probability().column(0)).all(|value| value.is_nan()));
+    assert_abs_diff_eq!(estimate.watts()[[0, 1]], 100., epsilon = 1e-3);
+}
+
+#[test]
+fn the_energy_in_a_gap_goes_with_the_rows_before_it() {
+    let gap = GapEnergy::new(Time::from_seconds(120)..Time::from_seconds(7200), 5.);
+    let house = at(&[0, 60, 7200, 7260], &[1.; 4]).unwrap().with_gap_energy(vec![gap]).unwrap();
+    let (before, after) = house.split_at_fraction(0.5).unwrap();
+    assert_eq!((before.gap_energy().len(), after.gap_energy().len()), (1, 0));
 }
 
 #[test]
@@ -65,9 +96,12 @@ fn a_failed_write_leaves_the_old_file_and_nothing_else() {
     write_atomically(&path, |out| out.write_all(b"old")).unwrap();
     let failed = write_atomically(&path, |out| {
         out.write_all(b"half")?;
+        // Even a killed program would leave nothing.
+        assert!(!cfg!(target_os = "linux") || folder.path().read_dir()?.count() == 1);
         Err(std::io::Error::other(Error::Cancelled))
     });
     assert!(matches!(failed, Err(Error::Cancelled)));
+    assert!(check_writable(&path).is_ok() && check_writable(&folder.path().join("absent/file")).is_err());
     assert_eq!(std::fs::read(&path).unwrap(), b"old");
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 }

@@ -181,7 +181,7 @@ impl Stream {
         let state = &mut self.state;
         state.exports |= recording.has_unmetered_generation();
         if state.exports {
-            recording = recording.with_export();
+            recording = recording.with_exports(nilm_core::Exports::seen_at(Time::MAX));
         }
         let estimate = self.model.estimate(&recording, state.estimated..state.estimated + count, &grid)?;
         let mut updates = vec![];

@@ -28,7 +28,9 @@ pub struct Summary {
     pub faults: Vec<Fault>,
     /// The energy through the meter, net of export.
     pub mains_kilowatt_hours: f64,
-    /// How much of that lies in the faults.
+    /// How much of that a counter shows for the gaps.
+    pub gap_kilowatt_hours: f64,
+    /// How much of it lies in the faults.
     pub faulty_kilowatt_hours: f64,
     /// Whether the mains show export and there is no generation channel.
     pub unmetered_generation: bool,
@@ -73,7 +75,8 @@ impl Summary {
                 activations,
             })
         });
-        let mains_kilowatt_hours = energy(recording.mains());
+        let gap_kilowatt_hours = recording.gap_energy().iter().fold(0.0, |sum, gap| sum + gap.kilowatt_hours);
+        let in_rows = energy(recording.mains());
         Ok(Self {
             rows: recording.len(),
             span: recording.time()[0]..recording.time()[recording.len() - 1] + recording.period(),
@@ -81,8 +84,9 @@ impl Summary {
             channels: recording.channels().map(|(name, _)| name.into()).collect(),
             gaps: recording.gaps(),
             faults,
-            mains_kilowatt_hours,
-            faulty_kilowatt_hours: mains_kilowatt_hours - energy(cleaned.mains()),
+            mains_kilowatt_hours: in_rows + gap_kilowatt_hours,
+            gap_kilowatt_hours,
+            faulty_kilowatt_hours: in_rows - energy(cleaned.mains()),
             unmetered_generation: recording.has_unmetered_generation(),
             appliances: appliances.collect::<Result<_>>()?,
         })
@@ -111,6 +115,9 @@ impl fmt::Display for Summary {
             if self.unmetered_generation { ", net of export" } else { "" }
         )?;
         write!(f, "gaps      {}", self.gaps.len())?;
+        if self.gap_kilowatt_hours != 0.0 {
+            write!(f, ", with {:.3} kWh of the mains", self.gap_kilowatt_hours)?;
+        }
         self.gaps.iter().take(SHOWN).try_for_each(|gap| write!(f, "\n          {}", span(gap)))?;
         write!(f, "\nfaults    {}, with {:.3} kWh of the mains", self.faults.len(), self.faulty_kilowatt_hours)?;
         self.faults.iter().take(SHOWN).try_for_each(|fault| write!(f, "\n          {fault}"))?;
