@@ -3,8 +3,10 @@
 use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::export::Exports;
+use crate::recording::Recording;
 use crate::sample::Sample;
 use crate::time::Time;
+use std::ops::Range;
 use std::time::Duration;
 
 /// The input that an estimate depends on. A disaggregator that states this can run in a stream.
@@ -58,10 +60,29 @@ pub struct Backlog<'a> {
     pub samples: &'a [Sample],
     /// How many of them have been estimated.
     pub estimated: usize,
-    /// When the home has exported.
+    /// The usual time between them.
+    pub period: Duration,
+    /// When the home has exported, as the estimated samples and all before them show.
     pub exports: &'a Exports,
     /// Whether no more samples will come, as at the end of a recording.
     pub is_finished: bool,
+}
+
+impl Backlog<'_> {
+    /// Some of the samples as a recording, which knows what the earlier ones tell about export.
+    ///
+    /// # Errors
+    /// Those of [`Recording::from_samples`].
+    ///
+    /// # Panics
+    /// If `rows` reaches beyond the samples.
+    pub fn recording(&self, rows: Range<usize>) -> Result<Recording> {
+        let mut exports = self.exports.clone();
+        for sample in self.samples[..rows.end].iter().skip(self.estimated) {
+            exports.observe(sample.time, sample.mains);
+        }
+        Ok(Recording::from_samples(&self.samples[rows], self.period)?.with_exports(exports))
+    }
 }
 
 /// Estimates one home's samples as they arrive, and may keep its work from one call to the next.

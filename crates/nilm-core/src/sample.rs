@@ -19,4 +19,9 @@ impl Sample {
     pub fn new(time: Time, mains: f32) -> Self {
         Self { time, mains, reactive: None, generation: None }
     }
+
+    /// Whether none of its values is NaN.
+    pub fn is_known(&self) -> bool {
+        [Some(self.mains), self.reactive, self.generation].iter().flatten().all(|value| !value.is_nan())
+    }
 }
