@@ -1,5 +1,6 @@
 //! Links this package's tests to OpenBLAS.
 
 fn main() {
+    #[cfg(feature = "fit")]
     nilm_build::link();
 }

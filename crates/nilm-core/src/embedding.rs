@@ -1,5 +1,6 @@
-use crate::{Error, Points, Result};
+use crate::error::{Error, Result};
 use ndarray::Array2;
+use nilm_points::Points;
 
 /// Settings from which an [`Embedding`] is learnt.
 pub trait Embedder: Send + Sync {
@@ -7,18 +8,30 @@ pub trait Embedder: Send + Sync {
     fn name(&self) -> &str;
 
     /// Learns an embedding from training points.
+    ///
+    /// # Errors
+    /// If the points or the settings cannot be used, or the method fails on them.
     fn learn(&self, points: Points) -> Result<Box<dyn Embedding>>;
 
     /// Rebuilds an embedding from what its [`save`](Embedding::save) gave.
+    ///
+    /// # Errors
+    /// [`Error::Data`] if the text is damaged, or is that of another kind of embedding.
     fn restore(&self, saved: &str) -> Result<Box<dyn Embedding>>;
 }
 
 /// A fitted map from points to new coordinates.
 pub trait Embedding: Send + Sync {
     /// One row of coordinates for each point.
+    ///
+    /// # Errors
+    /// [`Error::Data`] if the points cannot be used, or lack the columns that it was learnt from.
     fn embed(&self, points: Points) -> Result<Array2<f32>>;
 
     /// The whole map as text, for a model file.
+    ///
+    /// # Errors
+    /// If the map cannot be written as text.
     fn save(&self) -> Result<String>;
 }
 

@@ -118,6 +118,10 @@ impl Error {
         if range.contains(&value) {
             return Ok(());
         }
-        Err(Self::setting(name, format!("{value:?} is outside {range:?}")))
+        Err(Self::out_of_range(name, &format!("{value:?}"), &format!("{range:?}")))
+    }
+
+    pub(crate) fn out_of_range(name: &'static str, value: &str, range: &str) -> Self {
+        Self::setting(name, format!("{value} is outside {range}"))
     }
 }

@@ -11,16 +11,23 @@
 //! assert_eq!((past.len(), future.len()), (3, 1));
 //! # Ok::<(), nilm_core::Error>(())
 //! ```
+//!
+//! The features `hull` and `eigenmaps` make the types of `nilm-hull` and `nilm-eigenmaps` implement
+//! [`Selector`] and [`Embedder`], and convert their errors into [`Error`]. With `eigenmaps-fit`, which
+//! links LAPACK, that embedder can learn a map as well as restore one.
 
 mod column;
 mod context;
+#[cfg(feature = "eigenmaps")]
+mod eigenmaps;
 mod embedding;
 mod error;
 mod estimate;
 mod export;
 mod file;
-mod plugged;
-mod points;
+#[cfg(feature = "hull")]
+mod hull;
+mod partition;
 mod progress;
 mod recording;
 mod sample;
@@ -33,8 +40,8 @@ pub use error::{Error, Result};
 pub use estimate::{Appliance, Estimate};
 pub use export::Exports;
 pub use file::{check_writable, write_atomically};
-pub use plugged::Plugged;
-pub use points::Points;
+pub use nilm_points::Points;
+pub use partition::Partition;
 pub use progress::{CancelToken, Observer, Progress};
 pub use recording::{GapEnergy, MAX_WATTS, Recording};
 pub use sample::Sample;

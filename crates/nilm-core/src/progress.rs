@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 /// How far a fit has come.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Progress<'a> {
     /// What is being trained. A fit may go through several tasks.
     pub task: &'a str,
@@ -15,6 +16,19 @@ pub struct Progress<'a> {
     pub loss: f64,
     /// The latest validation loss, once there is one.
     pub validation_loss: Option<f64>,
+}
+
+impl<'a> Progress<'a> {
+    /// After `step` of at most `steps`, with that step's training loss and no validation loss.
+    pub fn new(task: &'a str, step: usize, steps: usize, loss: f64) -> Self {
+        Self { task, step, steps, loss, validation_loss: None }
+    }
+
+    /// Sets the [`validation_loss`](Self::validation_loss).
+    #[must_use]
+    pub fn with_validation_loss(self, validation_loss: Option<f64>) -> Self {
+        Self { validation_loss, ..self }
+    }
 }
 
 /// Watches a fit, and can stop it. Closures and [`CancelToken`] implement this.

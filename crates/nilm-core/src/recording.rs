@@ -137,18 +137,28 @@ impl Recording {
     }
 
     /// Adds the mains' reactive power, in var.
+    ///
+    /// # Errors
+    /// [`Error::Data`] unless there is one value for each row, and none beyond [`MAX_WATTS`].
     pub fn with_reactive(mut self, var: Vec<f32>) -> Result<Self> {
         self.reactive = Some(checked("mains_q", var, self.len())?);
         Ok(self)
     }
 
     /// Adds local generation, such as solar, in positive watts.
+    ///
+    /// # Errors
+    /// Those of [`with_reactive`](Self::with_reactive).
     pub fn with_generation(mut self, watts: Vec<f32>) -> Result<Self> {
         self.generation = Some(checked("generation", watts, self.len())?);
         Ok(self)
     }
 
     /// Adds one appliance's own measurements.
+    ///
+    /// # Errors
+    /// Those of [`with_reactive`](Self::with_reactive), and [`Error::Data`] if the name is empty,
+    /// reserved or taken.
     pub fn with_submeter(mut self, name: impl Into<String>, watts: Vec<f32>) -> Result<Self> {
         let name = name.into();
         if name.is_empty() || name == "time" || Self::RESERVED_NAMES.contains(&&*name) || self.submeter(&name).is_some()
@@ -161,6 +171,9 @@ impl Recording {
     }
 
     /// Adds a channel by its name: `mains_q`, `generation`, or else a submeter.
+    ///
+    /// # Errors
+    /// Those of [`with_submeter`](Self::with_submeter).
     pub fn with_channel(self, name: &str, values: Vec<f32>) -> Result<Self> {
         match name {
             "mains_q" => self.with_reactive(values),
@@ -170,6 +183,9 @@ impl Recording {
     }
 
     /// The same recording with only the named submeters, in that order.
+    ///
+    /// # Errors
+    /// [`Error::MissingChannel`] if it has no submeter of one of the names.
     pub fn keep_submeters(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let mut kept = self.without_submeters();
         for name in names {
@@ -328,6 +344,9 @@ impl Recording {
     }
 
     /// Some of the rows, without copying them.
+    ///
+    /// # Errors
+    /// [`Error::Data`] if `rows` is empty or reaches beyond the recording.
     pub fn slice(&self, rows: Range<usize>) -> Result<Self> {
         if rows.is_empty() || rows.end > self.len() {
             return Err(Error::data(format!("rows {rows:?}"), format!("empty, or outside the {} rows", self.len())));
@@ -351,6 +370,9 @@ impl Recording {
     }
 
     /// The first `fraction` of the rows, and the rest.
+    ///
+    /// # Errors
+    /// [`Error::Setting`] if `fraction` is outside `0.0..1.0`, and [`Error::Data`] if a part would be empty.
     pub fn split_at_fraction(&self, fraction: f64) -> Result<(Self, Self)> {
         Error::check_setting("fraction", fraction, 0.0..1.0)?;
         let row = (self.len() as f64 * fraction).round() as usize;
@@ -358,6 +380,9 @@ impl Recording {
     }
 
     /// A recording on the same rows, with each channel replaced by `change(name, values)`.
+    ///
+    /// # Errors
+    /// [`Error::Data`] unless `change` gives one value for each row, and none beyond [`MAX_WATTS`].
     pub fn map_channels(&self, mut change: impl FnMut(&str, &[f32]) -> Vec<f32>) -> Result<Self> {
         let mains = checked("mains", change("mains", self.mains()), self.len())?;
         let exports = observe(self.exports.known_at(self.time[0]), &self.time, &mains);

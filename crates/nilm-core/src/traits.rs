@@ -1,9 +1,9 @@
 use crate::context::{Context, Follower};
 use crate::error::{Error, Result};
 use crate::estimate::{Appliance, Estimate};
-use crate::points::Points;
 use crate::recording::Recording;
 use ndarray::{Array2, ArrayView1};
+use nilm_points::Points;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,6 +11,9 @@ use std::time::Duration;
 /// Chooses the rows of a matrix that are most worth keeping.
 pub trait Selector: Send + Sync {
     /// The numbers of at most `budget` distinct rows.
+    ///
+    /// # Errors
+    /// If the points, the budget or the selector's settings cannot be used.
     fn select(&self, points: Points, budget: usize) -> Result<Vec<usize>>;
 }
 
@@ -77,9 +80,15 @@ pub trait Classifier: Send + Sync {
     fn classes(&self) -> &[String];
 
     /// Each class's probability for each curve, of shape (curves, classes).
+    ///
+    /// # Errors
+    /// If a curve cannot be used.
     fn probabilities(&self, curves: &[&[f32]]) -> Result<Array2<f32>>;
 
     /// The most probable class of each curve.
+    ///
+    /// # Errors
+    /// Those of [`probabilities`](Self::probabilities), and [`Error::Data`] if there are no classes.
     fn classify(&self, curves: &[&[f32]]) -> Result<Vec<&str>> {
         let best = |row: ArrayView1<f32>| {
             row.iter().zip(self.classes()).max_by(|a, b| a.0.total_cmp(b.0)).map(|(_, class)| class.as_str())

@@ -3,9 +3,10 @@
 //! The triangle inequality skips cells that cannot help, which keeps the search exact. On large
 //! inputs a query also stops after a number of cells, set by the recall that a sample needs.
 
+use crate::error::{Error, Result, check_setting};
 use crate::panel::{Panel, each_within};
 use ndarray::{Array2, Axis};
-use nilm_core::{Error, Points, Result};
+use nilm_points::Points;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -26,9 +27,19 @@ const MAX_MAGNITUDE: f32 = 1e16;
 pub(crate) type Neighbour = (f32, u32);
 
 /// For each row of `points`, the rows of its `count` nearest others, nearest first.
+///
+/// ```
+/// let points = ndarray::array![[0.], [1.], [5.]];
+/// assert_eq!(nilm_eigenmaps::nearest_neighbours(&points, 1)?, ndarray::array![[1], [0], [1]]);
+/// # Ok::<(), nilm_eigenmaps::Error>(())
+/// ```
+///
+/// # Errors
+/// [`Error::Setting`] unless `count` is at least 1 and below the number of points, and
+/// [`Error::Empty`] or [`Error::Value`] for unusable points.
 pub fn nearest_neighbours<'a>(points: impl Into<Points<'a>>, count: usize) -> Result<Array2<usize>> {
     let points = points.into();
-    Error::check_setting("count", count, 1..points.dim().0)?;
+    check_setting("count", count, 1..points.dim().0)?;
     let index = Index::new(centred(points, &centre_of(points))?, count, 0);
     let mut rows = Array2::zeros((index.len(), count));
     for (place, found) in index.neighbours_of_members(Search::nearest(count)).into_iter().enumerate() {
@@ -57,9 +68,12 @@ pub(crate) fn centre_of(points: Points) -> Vec<f64> {
 }
 
 pub(crate) fn centred(points: Points, centre: &[f64]) -> Result<Array2<f32>> {
-    points.check_columns(centre.len())?;
-    if points.dim().0 == 0 || centre.is_empty() {
-        return Err(Error::data("points", format!("have shape {:?}, which is empty", points.dim())));
+    let (rows, columns) = points.dim();
+    if columns != centre.len() {
+        return Err(Error::Columns { found: columns, expected: centre.len() });
+    }
+    if rows == 0 || columns == 0 {
+        return Err(Error::Empty { rows, columns });
     }
     let mut centred = Array2::zeros(points.dim());
     let rows = centred.as_slice_mut().unwrap_or_default().par_chunks_mut(centre.len()).enumerate();
@@ -79,10 +93,7 @@ pub(crate) fn centred(points: Points, centre: &[f64]) -> Result<Array2<f32>> {
         .par_iter()
         .position_first(|value| value.is_nan() || value.abs() > MAX_MAGNITUDE)
     {
-        Some(at) => Err(Error::data(
-            format!("points, row {}, column {}", at / centre.len(), at % centre.len()),
-            "is NaN, infinite or beyond 1e16",
-        )),
+        Some(at) => Err(Error::Value { row: at / columns, column: at % columns }),
         None => Ok(centred),
     }
 }

@@ -4,6 +4,7 @@
 //! the solutions of (D − W)y = λDy, yᵀDy = 1, with the smallest non-zero λ.
 //!
 //! ```
+//! # #[cfg(feature = "fit")] {
 //! use ndarray::Array2;
 //! use nilm_eigenmaps::Eigenmaps;
 //!
@@ -15,6 +16,7 @@
 //! let (map, unrolled) = Eigenmaps::default().components(1).fit_transform(&spiral)?;
 //! assert!(unrolled[[0, 0]] * unrolled[[499, 0]] < 0.0);
 //! assert_eq!(map.transform(&spiral)?, unrolled);
+//! # }
 //! # Ok::<(), nilm_eigenmaps::Error>(())
 //! ```
 //!
@@ -29,21 +31,27 @@
 //!
 //! # LAPACK
 //!
-//! The final program chooses it: either `nilm-setup` and `nilm_build::link()`, or a backend feature
+//! Fitting, and the eigenpairs of a graph, need LAPACK and the default feature `fit`. The final
+//! program chooses which LAPACK: either `nilm-setup` and `nilm_build::link()`, or a backend feature
 //! on its own dependency on `ndarray-linalg`, such as `openblas-system`.
+//!
+//! Without that feature the crate is pure Rust. It still deserialises an [`Eigenmap`], places points
+//! with it, and finds [`nearest_neighbours`].
 
 mod affinity;
-mod dense;
-mod eigenmaps;
-mod graph;
+mod error;
+#[cfg(feature = "fit")]
+mod fit;
 mod index;
-mod lanes;
-mod lobpcg;
-mod multigrid;
+mod map;
 mod panel;
+mod settings;
 
 pub use affinity::Affinity;
-pub use eigenmaps::{Eigenmap, Eigenmaps};
-pub use graph::{Eigenpairs, Graph, Solver};
+pub use error::{Error, Result};
+#[cfg(feature = "fit")]
+pub use fit::{eigenpairs::Eigenpairs, graph::Graph};
 pub use index::{EXACT_UP_TO, nearest_neighbours};
-pub use nilm_core::{Embedder, Embedding, Error, Points, Result};
+pub use map::Eigenmap;
+pub use nilm_points::Points;
+pub use settings::{Eigenmaps, Solver};

@@ -2,7 +2,7 @@
 
 use approx::assert_abs_diff_eq;
 use ndarray::{Array1, Array2, ArrayView1, Axis, array, concatenate, s};
-use nilm_eigenmaps::{Affinity, EXACT_UP_TO, Eigenmap, Eigenmaps, Graph, Solver, nearest_neighbours};
+use nilm_eigenmaps::{Affinity, EXACT_UP_TO, Eigenmap, Eigenmaps, Error, Graph, Solver, nearest_neighbours};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use std::f64::consts::PI;
@@ -121,11 +121,21 @@ fn duplicates_change_nothing_and_pieces_keep_their_order() {
 
 #[test]
 fn bad_input_is_an_error() {
-    let message = |points: Array2<f64>| Eigenmaps::default().fit(&points).unwrap_err().to_string();
-    assert!(message(Array2::ones((50, 2))).contains("distinct points than 1"));
-    assert!(message(Array2::zeros((0, 2))).contains("empty"));
-    assert!(message(array![[0., 1.], [2., f64::NAN]]).contains("row 1, column 1"));
-    assert!(Eigenmaps::default().fit(&uniform(20, 2, 0)).unwrap().transform(&uniform(2, 3, 0)).is_err());
-    assert!(nearest_neighbours(&uniform(20, 2, 0), 0).is_err());
-    assert!(Graph::from_edges(3, [(0, 1, 1.0)]).is_err() && Graph::from_edges(2, [(0, 1, -1.0)]).is_err());
+    let fit = |points: Array2<f64>| Eigenmaps::default().fit(&points);
+    assert!(matches!(fit(Array2::ones((50, 2))), Err(Error::TooFewPoints { components: 8, distinct: 1 })));
+    assert!(matches!(fit(Array2::zeros((0, 2))), Err(Error::Empty { rows: 0, columns: 2 })));
+    assert!(matches!(fit(array![[0., 1.], [2., f64::NAN]]), Err(Error::Value { row: 1, column: 1 })));
+    let map = fit(uniform(20, 2, 0)).unwrap();
+    assert!(matches!(map.transform(&uniform(2, 3, 0)), Err(Error::Columns { found: 3, expected: 2 })));
+    assert!(matches!(nearest_neighbours(&uniform(20, 2, 0), 0), Err(Error::Setting { name: "count", .. })));
+    assert!(matches!(Graph::from_edges(3, [(0, 1, 1.0)]), Err(Error::TooFewEdges { edges: 1, nodes: 3 })));
+    assert!(matches!(Graph::from_edges(3, [(0, 1, 1.0); 2]), Err(Error::IsolatedNode { node: 2 })));
+    assert!(matches!(Graph::from_edges(2, [(0, 1, -1.0)]), Err(Error::Edge { edge: 0, .. })));
+}
+
+#[test]
+fn few_points_can_get_fewer_coordinates() {
+    let settings = Eigenmaps::default().seed(3);
+    let map = settings.fit_up_to(&uniform(4, 2, 0)).unwrap();
+    assert_eq!((map.eigenvalues().len(), map.settings()), (3, &settings));
 }

@@ -1,11 +1,12 @@
-use crate::Hull;
 use crate::cloud::Cloud;
 use crate::cover::Cover;
+use crate::error::{Result, check_setting};
+use crate::hull::Hull;
 use crate::interior::drop_interior_rows;
 use crate::search::{column_extremes, search};
 use crate::solver::{Goal, ROUNDING, Solver, Vertices};
 use crate::span::Span;
-use nilm_core::{Error, Points, Result, Selector};
+use nilm_points::Points;
 use pulp::Scalar;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -20,13 +21,26 @@ const STEADY_ROUNDS: usize = 5;
 /// It drops duplicate rows and columns and starts from each column's extremes. Each round builds
 /// random facets from the vertices, and adds the points that lie furthest from them. It promises
 /// nothing about what it misses; [`CertifiedHull`](crate::CertifiedHull) does.
+///
+/// ```
+/// let points = ndarray::array![[0., 0.], [4., 0.], [1., 1.], [0., 4.]];
+/// let hull = nilm_hull::ApproxHull::default().seed(7).fit(&points)?;
+/// assert_eq!(hull.rows(), [0, 1, 3]);
+/// # Ok::<(), nilm_hull::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
+#[non_exhaustive]
 pub struct ApproxHull {
-    facets: usize,
-    beta: f64,
-    max_rounds: usize,
-    seed: u64,
+    /// The facets built in each round.
+    pub facets: usize,
+    /// How little the progress must vary for the search to end.
+    pub beta: f64,
+    /// The most rounds.
+    pub max_rounds: usize,
+    /// The seed of the choice of facets.
+    pub seed: u64,
 }
 
 impl Default for ApproxHull {
@@ -58,13 +72,34 @@ impl ApproxHull {
     }
 
     /// The approximate hull of the rows of `points`.
+    ///
+    /// # Errors
+    /// [`Setting`](crate::Error::Setting) for a setting outside its range, and
+    /// [`Dimension`](crate::Error::Dimension), [`NoCompleteRow`](crate::Error::NoCompleteRow) or
+    /// [`Infinite`](crate::Error::Infinite) for unusable points.
     pub fn fit<'a>(&self, points: impl Into<Points<'a>>) -> Result<Hull> {
         self.fit_cloud(&preprocess(points.into())?)
     }
 
+    /// The rows of at most `budget` vertices. Where there are more, the furthest are kept.
+    ///
+    /// # Errors
+    /// Those of [`fit`](Self::fit), and [`Setting`](crate::Error::Setting) for a budget of 0.
+    pub fn select(&self, points: Points, budget: usize) -> Result<Vec<usize>> {
+        check_setting("budget", budget, 1..)?;
+        let mut cloud = preprocess(points)?;
+        cloud.rows = self.fit_cloud(&cloud)?.rows;
+        if cloud.rows.len() <= budget {
+            return Ok(cloud.rows);
+        }
+        let mut furthest = Hull::empty(&cloud);
+        Cover::run(&cloud, &mut furthest, 0.0, budget);
+        Ok(furthest.rows)
+    }
+
     fn fit_cloud(&self, cloud: &Cloud) -> Result<Hull> {
-        Error::check_setting("facets", self.facets, 1..=100_000)?;
-        Error::check_setting("beta", self.beta, 0.0..)?;
+        check_setting("facets", self.facets, 1..=100_000)?;
+        check_setting("beta", self.beta, 0.0..)?;
         let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
         let mut hull = Hull { tolerance: None, ..Hull::empty(cloud) };
         unseen(&hull, column_extremes(cloud)).into_iter().for_each(|row| hull.push(cloud, row));
@@ -89,21 +124,6 @@ impl ApproxHull {
         records
             .last_chunk::<STEADY_ROUNDS>()
             .is_some_and(|last| last.iter().all(|a| last.iter().all(|b| a - b < self.beta)))
-    }
-}
-
-/// Where the vertices exceed the budget, the furthest of them are kept.
-impl Selector for ApproxHull {
-    fn select(&self, points: Points, budget: usize) -> Result<Vec<usize>> {
-        Error::check_setting("budget", budget, 1..)?;
-        let mut cloud = preprocess(points)?;
-        cloud.rows = self.fit_cloud(&cloud)?.rows;
-        if cloud.rows.len() <= budget {
-            return Ok(cloud.rows);
-        }
-        let mut furthest = Hull::empty(&cloud);
-        Cover::run(&cloud, &mut furthest, 0.0, budget);
-        Ok(furthest.rows)
     }
 }
 

@@ -1,7 +1,8 @@
 //! The input points, seen in scaled coordinates.
 
+use crate::error::{Error, Result};
 use hashbrown::{DefaultHashBuilder, HashTable};
-use nilm_core::{Error, Points, Result};
+use nilm_points::Points;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::hash::{BuildHasher, Hasher};
@@ -20,6 +21,13 @@ pub(crate) struct Scaling {
     pub factor: Vec<f64>,
 }
 
+impl Scaling {
+    pub fn check_columns(&self, found: usize) -> Result<()> {
+        let expected = self.centre.len();
+        if found == expected { Ok(()) } else { Err(Error::Columns { found, expected }) }
+    }
+}
+
 pub(crate) struct Cloud<'a> {
     points: Points<'a>,
     pub scaling: Scaling,
@@ -32,7 +40,7 @@ impl<'a> Cloud<'a> {
     pub fn new(points: Points<'a>) -> Result<Self> {
         let (rows, ranges) = survey(points)?;
         if rows.is_empty() {
-            return Err(Error::data("points", format!("none of the {} rows is complete", points.dim().0)));
+            return Err(Error::NoCompleteRow { rows: points.dim().0 });
         }
         let scale = |&(low, high): &(f64, f64)| {
             let (centre, half) = (low / 2.0 + high / 2.0, high / 2.0 - low / 2.0);
@@ -45,14 +53,14 @@ impl<'a> Cloud<'a> {
 
     /// Further points, in coordinates that are already fixed.
     pub fn scaled_by(points: Points<'a>, scaling: &Scaling) -> Result<Self> {
-        points.check_columns(scaling.centre.len())?;
+        scaling.check_columns(points.dim().1)?;
         let (rows, ranges) = survey(points)?;
         for (column, (low, high)) in ranges.into_iter().enumerate().filter(|_| !rows.is_empty()) {
             if [low, high]
                 .iter()
                 .any(|value| ((value - scaling.centre[column]) * scaling.factor[column]).abs() > MAX_SCALED)
             {
-                return Err(Error::data(format!("points, column {column}"), "is too far out to measure"));
+                return Err(Error::TooFar { column });
             }
         }
         Ok(Self { points, scaling: scaling.clone(), rows })
@@ -136,7 +144,7 @@ type Survey = (Vec<usize>, Vec<(f64, f64)>);
 fn survey(points: Points) -> Result<Survey> {
     let (len, dim) = points.dim();
     if !(1..=MAX_COLUMNS).contains(&dim) {
-        return Err(Error::data("points", format!("have {dim} columns, expected 1 to {MAX_COLUMNS}")));
+        return Err(Error::Dimension { found: dim, most: MAX_COLUMNS });
     }
     let empty = || (vec![], vec![(f64::INFINITY, f64::NEG_INFINITY); dim]);
     let part = |first: usize| {
@@ -149,7 +157,7 @@ fn survey(points: Points) -> Result<Survey> {
                     (*low, *high) = (low.min(value), high.max(value));
                 }
             } else if let Some(column) = point.iter().position(|value| value.is_infinite()) {
-                return Err(Error::data(format!("points, row {row}, column {column}"), "is infinite"));
+                return Err(Error::Infinite { row, column });
             }
         }
         Ok((rows, ranges))

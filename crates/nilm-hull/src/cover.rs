@@ -3,8 +3,8 @@
 //! A point found outside gives a direction in which it is beyond every vertex. The uncovered point
 //! that is furthest in that direction is a true vertex, and joins the hull.
 
-use crate::Hull;
 use crate::cloud::Cloud;
+use crate::hull::Hull;
 use crate::search::search;
 use crate::solver::{Goal, Solver};
 use hashbrown::HashSet;

@@ -1,10 +1,19 @@
 use crate::cloud::{Cloud, MAX_COLUMNS, Scaling};
+use crate::error::{Error, Result, check_setting};
 use crate::solver::{Goal, Solver, Vertices};
-use nilm_core::{Error, Points, Result};
+use nilm_points::Points;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// Selected rows and their convex hull. It holds its vertices, so it outlives the input.
+///
+/// ```
+/// use ndarray::array;
+///
+/// let hull = nilm_hull::CertifiedHull::default().fit(&array![[-1., -1.], [1., -1.], [0., 1.]])?;
+/// assert_eq!(hull.outside(&array![[0., 0.], [0., 3.]], 0.5)?, [false, true]);
+/// # Ok::<(), nilm_hull::Error>(())
+/// ```
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(into = "Stored", try_from = "Stored")]
 pub struct Hull {
@@ -35,18 +44,28 @@ impl Hull {
 
     /// Each point's distance to the hull, in the hull's scaled coordinates: 0 inside, and NaN for
     /// a row that has a NaN.
+    ///
+    /// # Errors
+    /// [`Error::Columns`] unless the points have the hull's columns, and [`Error::Infinite`] or
+    /// [`Error::TooFar`] for a point that cannot be measured.
     pub fn distances<'a>(&self, points: impl Into<Points<'a>>) -> Result<Vec<f64>> {
         self.measure(points.into(), Goal::exact_above(0.0))
     }
 
     /// Whether each point is further than `distance` from the hull, which is quicker to decide than
     /// how far it is. A row that has a NaN is not.
+    ///
+    /// # Errors
+    /// Those of [`distances`](Self::distances), and [`Error::Setting`] if `distance` is negative or NaN.
     pub fn outside<'a>(&self, points: impl Into<Points<'a>>, distance: f64) -> Result<Vec<bool>> {
-        Error::check_setting("distance", distance, 0.0..)?;
+        check_setting("distance", distance, 0.0..)?;
         Ok(self.measure(points.into(), Goal::decide(distance))?.into_iter().map(|bound| bound > distance).collect())
     }
 
     /// The largest of [`distances`](Self::distances), found more quickly.
+    ///
+    /// # Errors
+    /// Those of [`distances`](Self::distances).
     pub fn max_distance<'a>(&self, points: impl Into<Points<'a>>) -> Result<f64> {
         let cloud = Cloud::scaled_by(points.into(), &self.scaling)?;
         Ok(self.furthest(&cloud, &cloud.rows, 0.0))
@@ -137,7 +156,7 @@ impl TryFrom<Stored> for Hull {
             || !(1..=MAX_COLUMNS).contains(&dim)
             || !points.iter().chain([&scaling.centre, &scaling.factor]).all(sound)
         {
-            return Err(Error::data("stored hull", "its vertices and scaling do not fit together"));
+            return Err(Error::Damaged);
         }
         Ok(Self { scaling, vertices: Vertices::new(dim, points.iter().map(Vec::as_slice)), rows, rows_seen, tolerance })
     }

@@ -1,10 +1,11 @@
 //! The facet search: the points that lie furthest along given directions.
 
 use crate::cloud::Cloud;
+use crate::error::{Error, Result};
 use crate::panel::{Panel, position, range};
 use aligned_vec::avec;
 use ndarray::ArrayView2;
-use nilm_core::{Error, Points, Result};
+use nilm_points::Points;
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 
@@ -14,12 +15,25 @@ const TOGETHER: usize = 4;
 const TILE_VALUES: usize = 3072;
 
 /// For each row of `directions`, the rows of `points` with the lowest and the highest product
-/// with it, in scaled coordinates. This is ApproxHull's facet search, open to its benchmark.
-#[doc(hidden)]
+/// with it, in scaled coordinates. This is ApproxHull's facet search.
+///
+/// ```
+/// use ndarray::array;
+///
+/// let points = array![[0., 0.], [4., 1.], [1., 4.]];
+/// assert_eq!(nilm_hull::extremes(&points, array![[1., 0.], [0., 1.]].view())?, [[0, 1], [0, 2]]);
+/// # Ok::<(), nilm_hull::Error>(())
+/// ```
+///
+/// # Errors
+/// [`Error::Dimension`], [`Error::NoCompleteRow`] or [`Error::Infinite`] for unusable points, and
+/// [`Error::Columns`] or [`Error::Direction`] for unusable directions.
 pub fn extremes<'a>(points: impl Into<Points<'a>>, directions: ArrayView2<f64>) -> Result<Vec<[usize; 2]>> {
     let cloud = Cloud::new(points.into())?;
-    if directions.ncols() != cloud.dim() || !directions.iter().all(|value| value.abs() < 1e100) {
-        return Err(Error::data("directions", format!("must be finite and have {} columns", cloud.dim())));
+    cloud.scaling.check_columns(directions.ncols())?;
+    if let Some(row) = directions.outer_iter().position(|direction| !direction.iter().all(|value| value.abs() < 1e100))
+    {
+        return Err(Error::Direction { row });
     }
     let directions: Vec<_> = directions.outer_iter().map(|direction| direction.to_vec()).collect();
     Ok(search(&cloud, &cloud.rows, &directions))

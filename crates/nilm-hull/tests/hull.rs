@@ -2,7 +2,7 @@
 
 use approx::assert_abs_diff_eq;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, ShapeBuilder, array, concatenate, s};
-use nilm_hull::{ApproxHull, CertifiedHull, Hull, Partition, RandomRows, Selector, extremes};
+use nilm_hull::{ApproxHull, CertifiedHull, Error, Hull, RandomRows, extremes};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -138,17 +138,18 @@ fn tiny_inputs_work_and_bad_ones_are_errors() {
         assert_eq!(exact(&points), rows);
         assert_eq!(ApproxHull::default().fit(&points).unwrap().rows(), rows);
     }
-    for (points, cause) in [
-        (Array2::zeros((0, 3)), "0 rows"),
-        (Array2::zeros((3, 0)), "0 columns"),
-        (array![[0., f64::INFINITY]], "row 0, column 1"),
-    ] {
-        assert!(CertifiedHull::default().fit(&points).unwrap_err().to_string().contains(cause));
-    }
+    let fit = |points: Array2<f64>| CertifiedHull::default().fit(&points);
+    assert!(matches!(fit(Array2::zeros((0, 3))), Err(Error::NoCompleteRow { rows: 0 })));
+    assert!(matches!(fit(Array2::zeros((3, 0))), Err(Error::Dimension { found: 0, .. })));
+    assert!(matches!(fit(array![[0., f64::INFINITY]]), Err(Error::Infinite { row: 0, column: 1 })));
     let hull = CertifiedHull::default().fit(&uniform(9, 2, 0)).unwrap();
     assert!(hull.distances(&array![[f64::NAN, 0.]]).unwrap()[0].is_nan());
-    assert!(hull.distances(&array![[1e300, 0.]]).is_err() && hull.distances(&array![[0.]]).is_err());
-    assert!(CertifiedHull::default().tolerance(f64::NAN).fit(&uniform(9, 2, 0)).is_err());
+    assert!(matches!(hull.distances(&array![[1e300, 0.]]), Err(Error::TooFar { column: 0 })));
+    assert!(matches!(hull.distances(&array![[0.]]), Err(Error::Columns { found: 1, expected: 2 })));
+    let unset = CertifiedHull::default().tolerance(f64::NAN).fit(&uniform(9, 2, 0));
+    assert!(matches!(unset, Err(Error::Setting { name: "tolerance", .. })));
+    let directions = array![[1., 0.], [f64::NAN, 0.]];
+    assert!(matches!(extremes(&uniform(9, 2, 0), directions.view()), Err(Error::Direction { row: 1 })));
 }
 
 #[test]
@@ -184,10 +185,12 @@ fn overlapping_f32_windows_give_the_same_rows_at_any_thread_count() {
     signal[3000] = 5000.0;
     let windows = ArrayView2::from_shape((5991, 10).strides((1, 1)), &signal).unwrap();
     let select = |threads, points: nilm_hull::Points| {
-        let selectors: [&dyn Selector; 2] = [&ApproxHull::default().seed(3), &CertifiedHull::default().tolerance(0.01)];
+        let approximate = ApproxHull::default().seed(3);
+        let certified = CertifiedHull::default().tolerance(0.01);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| {
-            [usize::MAX, 40].map(|budget| selectors.map(|selector| selector.select(points, budget).unwrap()))
+            [usize::MAX, 40]
+                .map(|budget| [approximate.select(points, budget).unwrap(), certified.select(points, budget).unwrap()])
         })
     };
     assert_eq!(select(1, windows.into()), select(5, (&windows.mapv(f64::from)).into()));
@@ -204,15 +207,22 @@ fn the_facet_search_matches_a_matrix_product() {
 }
 
 #[test]
-fn a_partition_trains_on_every_vertex_and_uses_each_row_once() {
-    let points = uniform(400, 2, 10);
-    let split = Partition::new(&ApproxHull::default(), &points, 240, 80, 1).unwrap();
-    assert!(ApproxHull::default().fit(&points).unwrap().rows().iter().all(|row| split.train.contains(row)));
-    assert_eq!((split.train.len(), split.validation.len(), split.test.len()), (240, 80, 80));
-    let mut all = [split.train, split.validation, split.test].concat();
-    all.sort();
-    assert!(all.into_iter().eq(0..400));
-    assert!(Partition::new(&RandomRows::default(), &points, 300, 101, 1).is_err());
+fn random_rows_are_distinct_and_follow_the_seed() {
+    let points = uniform(50, 2, 10);
+    let select = |seed, budget| RandomRows::default().seed(seed).select((&points).into(), budget).unwrap();
+    assert_eq!(select(1, 20), select(1, 20));
+    assert_ne!(select(1, 20), select(2, 20));
+    let mut all = select(1, 99);
+    all.sort_unstable();
+    assert!(all.into_iter().eq(0..50));
+}
+
+#[test]
+fn the_serialised_form_is_fixed() {
+    let saved = r#"{"scaling":{"centre":[2.0],"factor":[0.5]},"vertices":[[0,[-1.0]],[2,[1.0]]],"rows_seen":3,"tolerance":0.0}"#;
+    let hull = CertifiedHull::default().fit(&array![[0.], [1.], [4.]]).unwrap();
+    assert_eq!(serde_json::to_string(&hull).unwrap(), saved);
+    assert!(serde_json::from_str::<Hull>(&saved.replace("[0.5]", "[]")).is_err());
 }
 
 #[test]

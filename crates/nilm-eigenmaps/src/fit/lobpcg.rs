@@ -3,12 +3,12 @@
 //! Each step takes the best vectors X within the span of the last ones, their preconditioned
 //! residuals W, and the last step P.
 
-use crate::Graph;
-use crate::dense::{eigh, product};
-use crate::lanes::{LANES, Lanes};
-use crate::multigrid::Multigrid;
+use crate::error::{Error, Result};
+use crate::fit::dense::{eigh, product};
+use crate::fit::graph::Graph;
+use crate::fit::lanes::{LANES, Lanes};
+use crate::fit::multigrid::Multigrid;
 use ndarray::{Array1, Array2, Axis, concatenate, s};
-use nilm_core::{Error, Result};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -202,7 +202,7 @@ fn best_within([mass, stiffness]: &[Array2<f64>; 2], width: usize) -> Result<(Ar
     // Directions that the basis barely spans would only amplify rounding.
     let first = sizes.iter().take_while(|&&size| size < 1e-9).count().min(sizes.len() - width);
     if sizes[first] <= 0.0 {
-        return Err(Error::NotConverged("the eigensolver's vectors became dependent".into()));
+        return Err(Error::DependentVectors);
     }
     let orthonormal = &axes.slice(s![.., first..]) / &sizes.slice(s![first..]).mapv(f64::sqrt) * column_scale;
     let reduced = product(&orthonormal.t(), &product(stiffness, &orthonormal));

@@ -1,7 +1,18 @@
-use crate::{Error, Result};
+//! The input of algorithms that work on any matrix, in either precision and without copying it.
+
 use ndarray::{Array2, ArrayBase, ArrayView2, Data, Ix2};
 
 /// A borrowed `f32` or `f64` matrix with one point in each row, in any memory layout.
+///
+/// ```
+/// use nilm_points::Points;
+///
+/// let matrix = ndarray::array![[1_f32, 2., 3.], [4., 5., 6.]];
+/// let columns = Points::from(matrix.t());
+/// let mut point = [0.0; 2];
+/// columns.read_row(2, &mut point);
+/// assert_eq!((columns.dim(), point), ((3, 2), [3., 6.]));
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub enum Points<'a> {
     /// Single precision.
@@ -44,15 +55,6 @@ impl Points<'_> {
         match self {
             Self::F32(points) => points.to_owned(),
             Self::F64(points) => points.mapv(|value| value as f32),
-        }
-    }
-
-    /// An error unless the points have `expected` coordinates.
-    #[doc(hidden)]
-    pub fn check_columns(&self, expected: usize) -> Result<()> {
-        match self.dim().1 {
-            columns if columns == expected => Ok(()),
-            columns => Err(Error::data("points", format!("have {columns} columns, expected {expected}"))),
         }
     }
 }

@@ -1,31 +1,28 @@
-use nilm_core::{Error, Points, Result, Selector};
+use crate::error::{Error, Result};
+use crate::traits::Selector;
+use nilm_points::Points;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-/// Selects rows at random: the yardstick for other selectors.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct RandomRows {
-    seed: u64,
-}
-
-impl RandomRows {
-    /// Seeds the choice.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed }
-    }
-}
-
-impl Selector for RandomRows {
-    fn select(&self, points: Points, budget: usize) -> Result<Vec<usize>> {
-        let rows = points.dim().0;
-        Ok(rand::seq::index::sample(&mut ChaCha8Rng::seed_from_u64(self.seed), rows, budget.min(rows)).into_vec())
-    }
-}
-
 /// Row numbers for training, validation and test, each in increasing order.
+///
+/// ```
+/// use nilm_core::{Partition, Points, Result, Selector};
+///
+/// struct First;
+///
+/// impl Selector for First {
+///     fn select(&self, _: Points, _: usize) -> Result<Vec<usize>> {
+///         Ok(vec![0])
+///     }
+/// }
+///
+/// let split = Partition::new(&First, &ndarray::Array2::<f32>::zeros((10, 2)), 6, 3, 0)?;
+/// assert_eq!((split.train[0], split.train.len(), split.test.len()), (0, 6, 1));
+/// # Ok::<(), nilm_core::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Partition {
     /// Every selected row, and random ones up to the size that was asked for.
@@ -38,6 +35,10 @@ pub struct Partition {
 
 impl Partition {
     /// ApproxHull's split, for any selector: `train` and `validation` are numbers of rows.
+    ///
+    /// # Errors
+    /// [`Error::Setting`] if `train` is 0 or there are too few rows, those of the selector, and
+    /// [`Error::Data`] if it gives too many rows, a row twice or one that does not exist.
     pub fn new<'a>(
         selector: &dyn Selector,
         points: impl Into<Points<'a>>,

@@ -1,12 +1,13 @@
 //! An approximate inverse of a graph's Laplacian, by aggregation multigrid.
 //!
-//! Neighbour graphs of meter data are long chains of dense clumps, with eigenvalues near 1e-6.
+//! Neighbour graphs of measured signals are often long chains of dense clumps, with eigenvalues near 1e-6.
 //! Without this, an eigensolver takes thousands of steps on them.
 
-use crate::lanes::Lanes;
-use crate::{Graph, dense};
+use crate::error::Result;
+use crate::fit::dense;
+use crate::fit::graph::Graph;
+use crate::fit::lanes::Lanes;
 use ndarray::Array2;
-use nilm_core::Result;
 use rayon::prelude::*;
 
 const COARSEST: usize = 64;

@@ -1,45 +1,21 @@
-use crate::affinity::Pieces;
-use crate::lanes::Lanes;
-use crate::{dense, lobpcg};
-use ndarray::{Array1, Array2, NdFloat};
-use nilm_core::{Error, Result};
+use crate::error::{Error, Result, check_setting};
+use crate::fit::lanes::Lanes;
+use crate::fit::pieces::Pieces;
+use ndarray::NdFloat;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 const NODES_PER_TASK: usize = 1024;
-/// The dense solver is the quicker one up to about here.
-const DENSE_UP_TO: usize = 200;
-/// Its memory is quadratic and its time cubic, so it refuses more than this.
-const MAX_DENSE: usize = 5000;
-
-/// How Ly = λDy is solved.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Solver {
-    /// Dense for small graphs, and sparse otherwise.
-    #[default]
-    Auto,
-    /// LAPACK, for up to 5,000 nodes.
-    Dense,
-    /// LOBPCG with a multigrid preconditioner. It works on a block of vectors, so it finds repeated
-    /// eigenvalues. A graph with too few nodes for that block is solved densely.
-    Sparse,
-}
-
-/// Solutions of Ly = λDy with yᵀDy = 1.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Eigenpairs {
-    /// The eigenvalues, in increasing order.
-    pub values: Array1<f64>,
-    /// One eigenvector in each column, with its largest entry positive.
-    pub vectors: Array2<f64>,
-    /// Each ‖Ly − λDy‖ / ‖Dy‖, measured afresh. All are at most 1e-6.
-    pub residuals: Array1<f64>,
-}
 
 /// An undirected graph with positive weights.
+///
+/// ```
+/// use nilm_eigenmaps::{Graph, Solver};
+///
+/// let path = Graph::from_edges(3, [(0, 1, 1.0), (1, 2, 1.0)])?;
+/// let pairs = path.eigenpairs(1, Solver::Auto)?;
+/// assert!((pairs.values[0] - 1.0).abs() < 1e-9);
+/// # Ok::<(), nilm_eigenmaps::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Graph {
     offsets: Vec<usize>,
@@ -50,24 +26,23 @@ pub struct Graph {
 impl Graph {
     /// A graph from (node, node, weight). An edge that is given twice, in either direction, gets
     /// the sum. Loops are ignored, and every node needs an edge.
+    ///
+    /// # Errors
+    /// [`Error::Setting`] for fewer than two nodes, [`Error::Edge`] for an unusable edge, and
+    /// [`Error::TooFewEdges`] or [`Error::IsolatedNode`] if a node is left without one.
     pub fn from_edges(nodes: usize, edges: impl IntoIterator<Item = (usize, usize, f32)>) -> Result<Self> {
-        Error::check_setting("nodes", nodes, 2..=u32::MAX as usize)?;
-        let check = |(index, (from, to, weight)): (usize, (usize, usize, f32))| match from.max(to) < nodes
-            && (1e-30..=1e30).contains(&weight)
-        {
-            true => Ok((from as u32, to as u32, weight)),
-            false => Err(Error::data(
-                format!("edge {index}"),
-                format!("needs nodes below {nodes} and a weight from 1e-30 to 1e30"),
-            )),
+        check_setting("nodes", nodes, 2..=u32::MAX as usize)?;
+        let check = |(edge, (from, to, weight)): (usize, (usize, usize, f32))| {
+            let is_sound = from.max(to) < nodes && (1e-30..=1e30).contains(&weight);
+            if is_sound { Ok((from as u32, to as u32, weight)) } else { Err(Error::Edge { edge, nodes }) }
         };
         let edges = edges.into_iter().enumerate().map(check).collect::<Result<Vec<_>>>()?;
         if nodes > 2 * edges.len() {
-            return Err(Error::data("edges", format!("{} cannot reach all of {nodes} nodes", edges.len())));
+            return Err(Error::TooFewEdges { edges: edges.len(), nodes });
         }
         let graph = Self::from_checked_edges(nodes, &edges);
         match graph.degrees.iter().position(|&degree| degree == 0.0) {
-            Some(node) => Err(Error::data(format!("node {node}"), "has no edge")),
+            Some(node) => Err(Error::IsolatedNode { node }),
             None => Ok(graph),
         }
     }
@@ -168,33 +143,5 @@ impl Graph {
                 .for_each(|&(other, _)| pieces.join(node, other));
         }
         (pieces.labels(), pieces.count)
-    }
-
-    /// The `count` eigenpairs with the smallest non-zero eigenvalues. There is one zero for each
-    /// connected piece, and those are skipped.
-    pub fn eigenpairs(&self, count: usize, solver: Solver) -> Result<Eigenpairs> {
-        let (labels, pieces) = self.pieces();
-        Error::check_setting("components", count, 1..=(self.nodes() - pieces).min(1000))?;
-        let is_small = self.nodes() - pieces < 5 * lobpcg::block_width(count)
-            || (solver == Solver::Auto && self.nodes() <= DENSE_UP_TO);
-        let (values, mut vectors) = if solver == Solver::Dense || is_small {
-            Error::check_setting("nodes for the dense solver", self.nodes(), ..=MAX_DENSE)?;
-            dense::eigenpairs(self, pieces..pieces + count)?
-        } else {
-            lobpcg::eigenpairs(self, &labels, pieces, count)?
-        };
-        for mut vector in vectors.columns_mut() {
-            // Entries that differ only by rounding tie, and the first of them decides.
-            let largest = vector.fold(0.0, |largest: f64, entry| largest.max(entry.abs()));
-            vector *= vector.iter().find(|entry| entry.abs() >= 0.999 * largest).map_or(1.0, |entry| entry.signum());
-        }
-        let residuals = lobpcg::residuals(self, &values, &vectors);
-        match residuals.iter().position(|&residual| residual.is_nan() || residual > lobpcg::TOLERANCE) {
-            Some(worst) => Err(Error::NotConverged(format!(
-                "eigenvector {worst} has a relative residual of {:.1e}",
-                residuals[worst]
-            ))),
-            None => Ok(Eigenpairs { values, vectors, residuals }),
-        }
     }
 }

@@ -1,16 +1,16 @@
 //! Dense linear algebra: LAPACK for eigenproblems, and `gemm` for products.
 
-use crate::Graph;
+use crate::error::{Error, Result};
+use crate::fit::graph::Graph;
 use ndarray::{Array1, Array2, ArrayRef2, Axis, s};
 use ndarray_linalg::{Eigh, UPLO};
-use nilm_core::{Error, Result};
 use std::ops::Range;
 
 pub(crate) fn eigh(symmetric: &Array2<f64>) -> Result<(Array1<f64>, Array2<f64>)> {
     if !symmetric.iter().all(|entry| entry.is_finite()) {
-        return Err(Error::NotConverged("the eigensolver overflowed".into()));
+        return Err(Error::Overflow);
     }
-    symmetric.eigh(UPLO::Lower).map_err(|cause| Error::NotConverged(cause.to_string()))
+    symmetric.eigh(UPLO::Lower).map_err(|cause| Error::Lapack(cause.into()))
 }
 
 /// The eigenpairs of Ly = λDy that have these ranks. A node without an edge counts as a zero.
