@@ -32,6 +32,19 @@ impl Device {
         Self { kind, machine: machines::draw(kind, region, &mut dice), seed: dice.seed() }
     }
 
+    /// The same machine, used soon after runs of `leader` end, as a dryer is after a washing machine.
+    ///
+    /// This changes nothing if either machine runs by itself, as a fridge does.
+    #[must_use]
+    pub fn following(mut self, leader: &Self) -> Self {
+        if let (Machine::Used(usage, _), Machine::Used(leading, _)) = (&mut self.machine, &leader.machine) {
+            let seconds = leader.run(Dice::new(self.seed).rng()).seconds();
+            *usage = usage.following(*leading, seconds);
+            self.seed = leader.seed;
+        }
+        self
+    }
+
     /// What sort of machine this is.
     pub fn kind(&self) -> Kind {
         self.kind

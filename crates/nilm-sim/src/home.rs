@@ -236,7 +236,12 @@ impl Home {
     fn fill_kind(&self, kind: Kind, window: &mut Window) {
         let mut dice = Dice::stream(self.seed, kind as i64);
         for _ in self.appliances.iter().filter(|&&own| own == kind) {
-            Device::draw(kind, self.region, dice.rng()).fill(window);
+            let mut device = Device::draw(kind, self.region, dice.rng());
+            if kind == Kind::TumbleDryer {
+                let mut washers = Dice::stream(self.seed, Kind::WashingMachine as i64);
+                device = device.following(&Device::draw(Kind::WashingMachine, self.region, washers.rng()));
+            }
+            device.fill(window);
         }
     }
 }

@@ -24,7 +24,7 @@ pub enum Kind {
     Oven,
     /// A hob, with up to three rings in use.
     Hob,
-    /// A room heater with a thermostat, or a storage heater.
+    /// A room heater with a thermostat, storage heaters, a sauna or a hot tub.
     Heater,
     /// A tank or a tankless water heater.
     WaterHeater,
@@ -139,7 +139,7 @@ impl Kind {
             Self::Kettle => &["kettle", "waterkettle", "teakettle"],
             Self::Microwave => &["microwave", "microwaveoven"],
             Self::Dishwasher => &["dishwasher"],
-            Self::WashingMachine => &["washing_machine", "washer", "clotheswasher", "washerdryer"],
+            Self::WashingMachine => &["washing_machine", "washer", "clotheswasher"],
             Self::TumbleDryer => &["tumble_dryer", "dryer", "drier", "tumbledrier", "clothesdryer", "laundrydryer"],
             Self::ElectricShower => &["electric_shower", "shower"],
             Self::EvCharger => {

@@ -30,6 +30,8 @@ pub struct Meter {
     ripple: f32,
     drift: f32,
     gain_error: f32,
+    spikes: f32,
+    stalls: f32,
     apparent: bool,
     import_only: bool,
 }
@@ -43,8 +45,11 @@ impl Meter {
         // Errors average out over a longer period.
         let averaging = (8.0 / seconds).sqrt().min(1.0);
         let watt_hour = 3600.0 / seconds;
-        let resolution =
-            if seconds >= MINUTE && dice.chance(0.2) { watt_hour } else { dice.pick(&[0.0, 1.0, 1.0, 1.0, 5.0, 10.0]) };
+        let resolution = if seconds >= MINUTE && dice.chance(0.08) {
+            watt_hour
+        } else {
+            dice.pick(&[0.0, 1.0, 1.0, 1.0, 5.0, 10.0])
+        };
         Self {
             jitter: (dice.maybe(0.5, 0.0..0.3) * averaging) as f32,
             snapshots: fine && dice.chance(0.3),
@@ -53,6 +58,8 @@ impl Meter {
             ripple: (dice.skewed(0.002..0.012) * averaging.sqrt()) as f32,
             drift: dice.between(0.003..0.025) as f32,
             gain_error: (0.02 * dice.normal()).clamp(-0.1, 0.1) as f32,
+            spikes: if fine { dice.maybe(0.3, 0.0..0.002) as f32 } else { 0.0 },
+            stalls: if fine { (dice.maybe(0.25, 0.0..0.1) * averaging.powi(2)) as f32 } else { 0.0 },
             apparent: fine && dice.chance(0.2),
             import_only: dice.chance(0.3),
         }
@@ -93,6 +100,16 @@ impl Meter {
         Self { gain_error, ..self }
     }
 
+    /// This share of the readings, from 0 to 0.1, is too high by 300 to 3,000 W, as when one catches a motor starting.
+    pub fn spikes(self, spikes: f32) -> Self {
+        Self { spikes, ..self }
+    }
+
+    /// This share of the readings, from 0 to 0.5, is lost, and the one before is repeated.
+    pub fn stalls(self, stalls: f32) -> Self {
+        Self { stalls, ..self }
+    }
+
     /// Whether it reports apparent power, as a current clamp does. Export then looks like import.
     pub fn apparent(self, apparent: bool) -> Self {
         Self { apparent, ..self }
@@ -106,6 +123,7 @@ impl Meter {
     /// Replaces the true means in a window by this meter's readings.
     ///
     /// Apparent power uses the window's reactive power, or a typical home's if the window has none.
+    /// A missing value (NaN) stays missing, and does not spread.
     ///
     /// # Errors
     /// [`Error::Setting`] if a habit is outside its range. The window is then unchanged.
@@ -144,6 +162,8 @@ impl Meter {
         Error::check_setting("noise", self.noise, 0.0..=1000.0)?;
         Error::check_setting("ripple", self.ripple, 0.0..=0.1)?;
         Error::check_setting("drift", self.drift, 0.0..=0.1)?;
+        Error::check_setting("spikes", self.spikes, 0.0..=0.1)?;
+        Error::check_setting("stalls", self.stalls, 0.0..=0.5)?;
         Error::check_setting("gain_error", self.gain_error, -0.5..=0.5)
     }
 
@@ -154,7 +174,16 @@ impl Meter {
         if self.snapshots {
             sharpen_steps(cells, &mut Dice::stream(seed, 1));
         }
-        let mut dice = Dice::stream(seed, 2);
+        self.add_errors(cells, period, &mut Dice::stream(seed, 2));
+        if self.spikes > 0.0 {
+            add_spikes(cells, self.spikes, &mut Dice::stream(seed, 3));
+        }
+        if self.stalls > 0.0 {
+            repeat_readings(cells, self.stalls, &mut Dice::stream(seed, 4));
+        }
+    }
+
+    fn add_errors(&self, cells: &mut [f32], period: f64, dice: &mut Dice) {
         let memory = (-period / DRIFT_SECONDS).exp() as f32;
         let renewal = self.drift * (1.0 - memory * memory).sqrt();
         let mut drift = self.drift * dice.normal() as f32;
@@ -202,12 +231,32 @@ fn sharpen_steps(cells: &mut [f32], dice: &mut Dice) {
     });
 }
 
-/// Replaces each cell by a function of its own and its neighbours' old values.
+fn add_spikes(cells: &mut [f32], share: f32, dice: &mut Dice) {
+    for cell in cells {
+        if dice.chance(share.into()) {
+            *cell += dice.skewed(300.0..3000.0) as f32;
+        }
+    }
+}
+
+fn repeat_readings(cells: &mut [f32], share: f32, dice: &mut Dice) {
+    for index in 1..cells.len() {
+        let lost = dice.chance(share.into());
+        if lost && !cells[index - 1].is_nan() && !cells[index].is_nan() {
+            cells[index] = cells[index - 1];
+        }
+    }
+}
+
+/// Replaces each cell by a function of its own and its neighbours' old values. A cell stands in for a
+/// neighbour that is missing.
 fn with_neighbours(cells: &mut [f32], mut change: impl FnMut(f32, f32, f32) -> f32) {
-    let mut before = None;
+    let mut before = f32::NAN;
     for index in 0..cells.len() {
         let cell = cells[index];
-        cells[index] = change(before.unwrap_or(cell), cell, cells.get(index + 1).copied().unwrap_or(cell));
-        before = Some(cell);
+        let after = cells.get(index + 1).copied().unwrap_or(f32::NAN);
+        let known = |neighbour: f32| if neighbour.is_nan() { cell } else { neighbour };
+        cells[index] = change(known(before), cell, known(after));
+        before = cell;
     }
 }

@@ -50,8 +50,10 @@ pub struct Solar {
 struct Weather {
     /// The sine and cosine of the sun's declination.
     declination: (f64, f64),
-    /// The share of the time for which the sun is hidden, at the start and at the end of the day.
-    cover: (f64, f64),
+    /// The share of the time for which the sun is hidden, every three hours from midnight.
+    cover: [f64; 9],
+    /// Whether the clouds have edges, or the light changes smoothly.
+    broken: bool,
     /// The share of a clear sky's power that comes through a cloud.
     shade: f64,
     /// The usual seconds between two changes of the light.
@@ -76,12 +78,12 @@ impl Solar {
         let tilt = dice.between(10.0..48.0).to_radians();
         Self {
             peak_watts: dice.skewed(region.either(1500.0..10_000.0, 3000.0..12_000.0)),
-            limit: dice.between(0.65..1.1),
+            limit: dice.between(0.6..1.05),
             latitude: dice.between(region.either(37.0..60.0, 26.0..50.0)).to_radians().sin_cos(),
             normal: [tilt.sin() * azimuth.sin(), tilt.sin() * azimuth.cos(), tilt.cos()],
             two_sided,
             noon: HOUR * dice.between(11.5..13.7),
-            sunniness: dice.between(region.either(0.1..0.45, 0.2..0.6)),
+            sunniness: dice.between(region.either(0.08..0.38, 0.2..0.6)),
             seed: dice.seed(),
         }
     }
@@ -128,13 +130,21 @@ impl Solar {
         let summer = summer(day);
         let declination = (AXIAL_TILT_DEGREES.to_radians() * summer).sin_cos();
         if dice.chance(self.sunniness + 0.08 * summer) {
-            return Weather { declination, cover: (0.0, 0.0), shade: 1.0, pace: 4.0 * STEP };
+            return Weather { declination, cover: [0.0; 9], broken: false, shade: 1.0, pace: 4.0 * STEP };
         }
         if dice.chance(0.38 - 0.18 * summer) {
-            return Weather { declination, cover: (1.0, 1.0), shade: dice.skewed(0.06..0.35), pace: 0.6 * STEP };
+            let shade = dice.skewed(0.06..0.35);
+            return Weather { declination, cover: [1.0; 9], broken: false, shade, pace: 0.6 * STEP };
         }
-        let cover = (dice.between(-0.3..1.1), dice.between(-0.1..1.2));
-        Weather { declination, cover, shade: dice.between(0.18..0.5), pace: MINUTE * dice.skewed(1.5..10.0) }
+        let usual = dice.between(0.1..1.0);
+        let cover = std::array::from_fn(|_| usual + dice.between(-0.6..0.6));
+        Weather {
+            declination,
+            cover,
+            broken: true,
+            shade: dice.between(0.18..0.45),
+            pace: MINUTE * dice.skewed(2.0..12.0),
+        }
     }
 
     fn knot(&self, step: i64, weather: &Weather) -> Knot {
@@ -170,14 +180,14 @@ impl Solar {
             trace.ramp(time - trace.now(), Load::resistive(self.peak_watts), share, next);
             share = next;
         };
-        let broken = weather.pace < 0.5 * STEP;
+
         loop {
             let stays = trace.now() + weather.pace * dice.between(0.1..1.9);
             let edge = stays + dice.between(8.0..70.0);
             if edge >= STEP {
                 break;
             }
-            if broken {
+            if weather.broken {
                 line_to(trace, stays, light);
             }
             light = weather.light(step, &mut dice);
@@ -190,10 +200,11 @@ impl Solar {
 impl Weather {
     /// Draws the share of a clear sky's power that arrives. Bright clouds beside the sun can raise it above 1.
     fn light(&self, step: i64, dice: &mut Dice) -> f64 {
-        let progress = step.rem_euclid(STEPS_IN_DAY) as f64 / STEPS_IN_DAY as f64;
-        let cover = self.cover.0 + (self.cover.1 - self.cover.0) * progress;
+        let position = step.rem_euclid(STEPS_IN_DAY) as f64 * STEP / (3.0 * HOUR);
+        let index = position as usize;
+        let cover = self.cover[index] + (self.cover[index + 1] - self.cover[index]) * (position - index as f64);
         if dice.chance(cover) {
-            self.shade * dice.about(0.45)
+            self.shade * dice.about(0.35)
         } else {
             1.0 + cover.max(0.0) * dice.between(-0.25..0.25)
         }

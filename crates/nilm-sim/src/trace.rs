@@ -171,3 +171,29 @@ impl Trace {
         self.seek(end);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use approx::assert_abs_diff_eq;
+    use nilm_core::Time;
+
+    #[test]
+    fn cells_match_means_worked_out_by_hand() {
+        let mut trace = Trace::new();
+        trace.hold(15.0, Load::resistive(100.0));
+        trace.ramp(10.0, Load::resistive(200.0), 0.0, 1.0);
+        trace.pulse(15.0, Load::motor(400.0, 0.8), 4.0, 0.25);
+        trace.underlay(30.0, Load::resistive(7.0));
+        let mut watts = [0.0; 5];
+        let mut var = [0.0; 5];
+        let window = Window::new(Time::default(), Duration::from_secs(10), &mut watts).unwrap();
+        trace.add_to(&mut window.with_reactive(&mut var).unwrap(), 0.0, 1.0).unwrap();
+        // The pulses begin at 25, 29, 33 and 37 s.
+        assert_abs_diff_eq!(watts[..], [100.0, 50.0 + 25.0, 75.0 + 80.0, 80.0 + 7.0, 0.0], epsilon = 1e-4);
+        assert_abs_diff_eq!(var[..], [0.0, 0.0, 60.0, 60.0, 0.0], epsilon = 1e-4);
+        assert_eq!(trace.duration(), Duration::from_secs(40));
+        assert_abs_diff_eq!(trace.kilowatt_hours(), 4170.0 / 3.6e6, epsilon = 1e-12);
+        assert_abs_diff_eq!(trace.mean_var(), 30.0, epsilon = 1e-9);
+    }
+}

@@ -44,6 +44,16 @@ pub(crate) struct Usage {
     season: Season,
     /// No run lasts longer, so a window need look back no further.
     longest: f64,
+    /// Set for a machine whose uses follow another's.
+    lag: Option<Lag>,
+}
+
+/// How a machine follows the one whose habits it shares.
+#[derive(Clone, Copy, Debug)]
+struct Lag {
+    seconds: f64,
+    /// The share of the leader's uses that are followed.
+    share: f64,
 }
 
 /// One use: when it is meant to begin, and the seed of its run.
@@ -54,11 +64,18 @@ struct Use {
 
 impl Usage {
     pub(crate) fn new(per_day: f64, when: When, longest_hours: f64) -> Self {
-        Self { per_day, when, season: Season::AllYear, longest: longest_hours * HOUR }
+        Self { per_day, when, season: Season::AllYear, longest: longest_hours * HOUR, lag: None }
     }
 
     pub(crate) fn during(self, season: Season) -> Self {
         Self { season, ..self }
+    }
+
+    /// Takes on the habits of `leader`, whose runs last about `seconds`, but is used no more often than before.
+    pub(crate) fn following(self, leader: Self, seconds: f64) -> Self {
+        let earlier = leader.lag.unwrap_or(Lag { seconds: 0.0, share: 1.0 });
+        let lag = Lag { seconds: earlier.seconds + seconds, share: earlier.share.min(self.per_day / leader.per_day) };
+        Self { longest: self.longest, lag: Some(lag), ..leader }
     }
 
     #[cfg(test)]
@@ -127,6 +144,13 @@ impl Usage {
         uses.sort_unstable_by(|a, b| a.start.total_cmp(&b.start));
         if let When::Timer(_) = self.when {
             uses.truncate(1);
+        }
+        if let Some(lag) = self.lag {
+            let delay = lag.seconds + dice.minutes(3.0..45.0);
+            uses.retain_mut(|this| {
+                this.start += delay;
+                dice.chance(lag.share)
+            });
         }
         uses
     }

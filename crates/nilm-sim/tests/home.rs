@@ -88,6 +88,21 @@ fn a_submetered_kind_leaves_the_background() {
 }
 
 #[test]
+fn the_dryer_mostly_runs_after_the_washing_machine() {
+    let mut rows = 0;
+    let mut after_washing = 0;
+    for seed in 0..20 {
+        let home = Home::new(seed).appliances([Kind::WashingMachine, Kind::TumbleDryer]).simulate().unwrap();
+        let washer = home.submeter("washing_machine").unwrap();
+        for (row, _) in home.submeter("tumble_dryer").unwrap().iter().enumerate().filter(|(_, watts)| **watts > 50.0) {
+            rows += 1;
+            after_washing += usize::from(washer[row.saturating_sub(240)..row].iter().any(|&watts| watts > 20.0));
+        }
+    }
+    assert!(rows > 1000 && after_washing > rows * 9 / 10, "{after_washing} of {rows}");
+}
+
+#[test]
 fn bad_settings_are_named() {
     let home = || Home::new(0);
     let cases = [
@@ -106,6 +121,8 @@ fn bad_settings_are_named() {
         ("noise", home().meter(Meter::default().noise(f32::INFINITY))),
         ("ripple", home().meter(Meter::default().ripple(-0.1))),
         ("drift", home().meter(Meter::default().drift(f32::NAN))),
+        ("spikes", home().meter(Meter::default().spikes(0.2))),
+        ("stalls", home().meter(Meter::default().stalls(1.0))),
         ("gain_error", home().meter(Meter::default().gain_error(1.0))),
     ];
     for (setting, home) in cases {

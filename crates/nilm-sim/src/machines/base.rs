@@ -13,7 +13,7 @@ pub(super) fn always_on(region: Region, dice: &mut Dice) -> Machine {
     let watts = dice.skewed(region.either(25.0..280.0, 50.0..450.0));
     let base = Load { watts, var: watts * dice.between(-0.5..0.4) };
     let spread = dice.skewed(0.01..0.12);
-    let step = MINUTE * dice.skewed(6.0..40.0);
+    let step = MINUTE * dice.skewed(10.0..50.0);
     // An aquarium's heater, a recorder that wakes up or the like.
     let blip = Load::resistive(if dice.chance(0.35) { dice.skewed(5.0..90.0) } else { 0.0 });
     let blip_cycle = MINUTE * dice.skewed(1.0..25.0);
@@ -47,8 +47,8 @@ pub(super) fn lighting(region: Region, dice: &mut Dice) -> Machine {
 
 pub(super) fn electronics(dice: &mut Dice) -> Machine {
     let load = Load::electronic(dice.skewed(25.0..330.0));
-    let spread = dice.skewed(0.03..0.45);
-    let step = MINUTE * dice.skewed(2.0..15.0);
+    let spread = dice.skewed(0.05..0.5);
+    let step = MINUTE * dice.skewed(1.2..12.0);
     let usage =
         Usage::new(dice.between(0.8..2.5), When::Around(&[(9.0, 1.5), (15.0, 2.5), (19.0, 1.3), (20.0, 1.0)]), 8.0);
 

@@ -24,7 +24,9 @@ pub(super) fn ev_charger(region: Region, dice: &mut Dice) -> Machine {
     let soft_start = dice.skewed(3.0..120.0);
     // A charger that holds the battery's current draws more as the voltage rises.
     let rise = dice.maybe(0.4, 0.01..0.08);
-    let taper = dice.maybe(0.75, 5.0..60.0) * MINUTE;
+    // The battery's cooling comes and goes.
+    let unrest = dice.skewed(0.002..0.04);
+    let taper = if dice.chance(0.8) { MINUTE * dice.skewed(4.0..80.0) } else { 0.0 };
     let stepped = dice.chance(0.25);
     let balances = dice.chance(0.2);
     let pauses = dice.chance(0.2);
@@ -45,24 +47,21 @@ pub(super) fn ev_charger(region: Region, dice: &mut Dice) -> Machine {
         let kilowatt_hours = usual_kilowatt_hours * dice.skewed(0.25..2.2);
         let seconds = (3.6e6 * kilowatt_hours / charger.watts).clamp(15.0 * MINUTE, 14.0 * HOUR);
         trace.ramp(soft_start, charger, 0.1, 1.0 - rise);
-        let parts = if pauses { dice.count(1..=4) } else { 1 };
-        let level_after = |part: u32| 1.0 - rise + rise * f64::from(part) / f64::from(parts);
-        for part in 0..parts {
-            if part > 0 {
-                trace.hold(MINUTE * dice.skewed(0.5..45.0), awake);
-            }
-            let length = seconds / f64::from(parts) * dice.about(0.15);
+        let mut done = 0.0;
+        while done < 1.0 {
+            let next = f64::min(done + dice.skewed(0.05..0.5), 1.0);
+            let length = seconds * (next - done);
             if modulation > 0.0 {
-                trace.wander(
-                    length,
-                    charger * (1.0 - modulation),
-                    modulation / (1.0 - modulation),
-                    12.0 * MINUTE,
-                    dice,
-                );
+                let mean = 1.0 - modulation;
+                trace.wander(length, charger * mean, modulation / mean, 12.0 * MINUTE, dice);
             } else {
-                trace.ramp(length, charger, level_after(part), level_after(part + 1));
+                let load = charger * dice.about(unrest);
+                trace.ramp(length, load, 1.0 - rise * (1.0 - done), 1.0 - rise * (1.0 - next));
             }
+            if pauses && next < 1.0 && dice.chance(0.35) {
+                trace.hold(MINUTE * dice.skewed(0.5..40.0), awake);
+            }
+            done = next;
         }
         // Only a charge that fills the battery tapers.
         if dice.chance(0.7) {

@@ -14,6 +14,9 @@ pub(super) fn heater(region: Region, dice: &mut Dice) -> Machine {
     if dice.chance(region.either(0.15, 0.0)) {
         return storage_heaters(dice);
     }
+    if dice.chance(0.08) {
+        return sauna_or_hot_tub(dice);
+    }
     let watts = dice.between(region.either(500.0..3000.0, 600.0..2400.0));
     let cycle = MINUTE * dice.skewed(0.7..45.0);
     let fan = Load::motor(dice.maybe(0.3, 10.0..40.0), 0.7);
@@ -32,6 +35,21 @@ pub(super) fn heater(region: Region, dice: &mut Dice) -> Machine {
             }
         }
         trace.underlay(0.0, fan);
+    })
+}
+
+/// A strong element that warms up for most of an hour, much as a car charges.
+fn sauna_or_hot_tub(dice: &mut Dice) -> Machine {
+    let element = Load::resistive(dice.between(3000.0..9000.0));
+    let pump = Load::motor(dice.maybe(0.5, 150.0..1500.0), 0.85);
+    let cycle = dice.minutes(5.0..20.0);
+    let usage = Usage::new(dice.skewed(0.2..1.0), When::Around(&[(18.5, 1.5)]), 3.0);
+
+    Machine::used(usage, move |trace, dice| {
+        let element = element * dice.about(0.025);
+        trace.settle(dice.minutes(20.0..60.0), element, 0.02, MINUTE);
+        trace.cycle(dice.minutes(25.0..110.0), element, cycle, dice.between(0.35..0.7), 0.2, dice);
+        trace.underlay(0.0, pump);
     })
 }
 
@@ -95,6 +113,8 @@ struct Compressor {
     /// Whether the fan keeps turning between the compressor's runs.
     constant_fan: bool,
     inverter: bool,
+    /// What a second stage adds late in a long run, as a share of the first.
+    second_stage: f64,
     cycle: f64,
     /// The share of its draw that is missing until the pressure has built up, and the time constant of that.
     warm_up: (f64, f64),
@@ -107,6 +127,7 @@ impl Compressor {
             fan: Load::motor(watts * dice.between(0.04..0.16), 0.7),
             constant_fan: inverter || dice.chance(0.4),
             inverter,
+            second_stage: dice.maybe(0.2, 0.25..0.45),
             cycle: MINUTE * dice.skewed(if inverter { 40.0..120.0 } else { 10.0..60.0 }),
             warm_up: (dice.between(0.05..0.3), dice.minutes(0.7..5.0)),
         }
@@ -122,11 +143,13 @@ impl Compressor {
             let load = self.load * (0.9 + 0.15 * duty) * dice.about(0.03);
             if self.inverter {
                 trace.ramp(self.warm_up.1, load, 0.2, 1.0);
-                trace.ramp(0.3 * on, load, 1.0, 0.8 * duty);
+                trace.wander(0.15 * on, load * 0.95, 0.1, 5.0 * MINUTE, dice);
+                trace.ramp(0.15 * on, load, 0.95, 0.8 * duty);
                 trace.wander(0.7 * on, load * (0.7 * duty), 0.3, 12.0 * MINUTE, dice);
             } else {
                 trace.hold(0.4, load * 3.5);
                 trace.settle(on, load, -self.warm_up.0, self.warm_up.1);
+                trace.underlay(start + 0.8 * self.cycle, load * self.second_stage);
             }
             if !self.constant_fan {
                 trace.wait(MINUTE);

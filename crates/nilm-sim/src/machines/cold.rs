@@ -21,7 +21,7 @@ pub(super) fn fridge(region: Region, dice: &mut Dice) -> Machine {
         dice.between(region.either(0.2..0.55, 0.3..0.6))
     };
     let idle = Load::resistive(if dice.chance(region.either(0.4, 0.8)) { dice.skewed(0.5..16.0) } else { 0.0 });
-    let lamp = Load::resistive(dice.maybe(0.7, region.either(2.0..28.0, 5.0..100.0)));
+    let lamp = Load::resistive(dice.maybe(0.6, region.either(2.0..28.0, 5.0..100.0)));
     let ice_maker = Load::resistive(dice.maybe(region.either(0.03, 0.45), 130.0..320.0));
     let frost_free = dice.chance(if inverter { 0.9 } else { region.either(0.3, 0.85) });
     let defroster = Load::resistive(dice.between(region.either(110.0..320.0, 330.0..750.0)));
@@ -37,8 +37,8 @@ pub(super) fn fridge(region: Region, dice: &mut Dice) -> Machine {
     Machine::cycling(cycling, move |trace, slot, dice| {
         // A warm kitchen and an open door both lengthen the run.
         let demand = 1.0 + 0.12 * slot.warmth + if is_awake(slot) { 0.05 } else { -0.08 };
-        let mut rest = cycle * (1.0 - duty * demand).max(0.03) * (slot.seconds / cycle).min(1.0).sqrt();
-        rest = (rest * dice.about(0.4 * cycling.spread)).min(0.9 * slot.seconds);
+        let rest_share = (1.0 - duty * demand * dice.about(0.5 * cycling.spread)).max(0.03);
+        let mut rest = rest_share * slot.seconds.min(1.2 * cycle);
         let mut effort = dice.about(0.025) + 0.02 * slot.warmth;
         if frost_free && slot.opens_round {
             trace.settle(defrost * dice.about(0.25), defroster, 0.03, MINUTE);
@@ -50,7 +50,7 @@ pub(super) fn fridge(region: Region, dice: &mut Dice) -> Machine {
         trace.seek(slot.seconds);
         trace.underlay(0.0, idle);
         if is_awake(slot) {
-            for _ in 0..dice.count(0..=(slot.seconds / (20.0 * MINUTE)) as u32) {
+            for _ in 0..dice.count(0..=(slot.seconds / (25.0 * MINUTE)) as u32) {
                 trace.seek(dice.between(0.0..slot.seconds - MINUTE));
                 trace.hold(dice.skewed(4.0..60.0), lamp);
             }
@@ -81,16 +81,19 @@ struct Compressor {
 
 impl Compressor {
     fn fixed_speed(region: Region, dice: &mut Dice) -> Self {
-        let watts = 0.5
-            * (dice.skewed(region.either(38.0..175.0, 80.0..240.0))
-                + dice.skewed(region.either(45.0..140.0, 90.0..190.0)));
+        let ratings = if dice.chance(0.6) {
+            region.either(60.0..125.0, 100.0..180.0)
+        } else {
+            region.either(38.0..190.0, 70.0..260.0)
+        };
+        let watts = dice.skewed(ratings);
         let run_capacitor = dice.chance(region.either(0.45, 0.8));
-        let excess = dice.between(0.04..0.35);
+        let excess = dice.between(0.04..0.32);
         Self {
             load: Load::motor(watts, dice.between(if run_capacitor { 0.88..0.99 } else { 0.52..0.75 })),
-            inrush: (Load::motor((watts * dice.between(6.0..14.0)).min(1700.0), 0.8), dice.skewed(0.3..2.0)),
-            surge: (excess + dice.between(-0.15..0.3), dice.skewed(15.0..150.0)),
-            fade: (excess, MINUTE * dice.skewed(2.0..22.0)),
+            inrush: (Load::motor((watts * dice.between(6.0..14.0)).min(1700.0), 0.8), dice.skewed(0.1..2.0)),
+            surge: (excess + dice.between(-0.15..0.22), dice.skewed(15.0..240.0)),
+            fade: (excess, MINUTE * dice.skewed(3.0..45.0)),
             steps: dice.maybe(0.15, 0.05..0.25),
         }
     }

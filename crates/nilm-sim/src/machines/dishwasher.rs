@@ -47,13 +47,13 @@ fn european(usage: Usage, dice: &mut Dice) -> Machine {
         let machine = machine.at_voltage(dice);
         // The seconds to put in one kilowatt-hour, which stretch when the tap water is cold or the load is full.
         let unit = 3.6e6 / heater * dice.about(0.15);
-        let pace = plan.skewed(0.35..1.9) * dice.about(0.06);
+        let pace = plan.skewed(0.3..2.2) * dice.about(0.06);
         if plan.chance(0.7) {
             let heat = unit * plan.maybe(0.2, 0.1..0.35);
             machine.bath(trace, plan.minutes(1.0..4.0), heat, pace * plan.minutes(4.0..12.0), dice);
         }
         let start = machine.begin_bath(trace, plan.minutes(0.5..5.0));
-        let mut heat = unit * plan.between(0.27..0.8);
+        let mut heat = unit * plan.between(0.22..0.85);
         if weak_heater.watts > 0.0 {
             trace.hold(plan.minutes(10.0..25.0), weak_heater);
             heat *= 0.3;
@@ -73,7 +73,7 @@ fn european(usage: Usage, dice: &mut Dice) -> Machine {
             let heat = unit * plan.maybe(0.15, 0.08..0.35);
             machine.bath(trace, plan.minutes(1.0..3.0), heat, plan.minutes(2.0..8.0), dice);
         }
-        machine.bath(trace, plan.minutes(0.5..4.0), unit * plan.between(0.25..0.68), plan.minutes(0.3..6.0), dice);
+        machine.bath(trace, plan.minutes(0.5..4.0), unit * plan.between(0.15..0.72), plan.minutes(0.3..6.0), dice);
         if heated_dry {
             trace.cycle(plan.minutes(6.0..18.0), machine.heater, plan.minutes(2.0..9.0), 0.35, 0.1, dice);
         }
@@ -138,7 +138,7 @@ impl Dishwasher {
             drain,
             fill: dice.between(45.0..130.0),
             empty: dice.between(30.0..110.0),
-            alternation: (dice.maybe(0.4, 0.1..0.5), dice.skewed(60.0..360.0)),
+            alternation: (dice.maybe(0.25, 0.08..0.4), dice.skewed(60.0..360.0)),
         }
     }
 

@@ -11,7 +11,7 @@ use crate::usage::{Usage, When};
 const AFTER_WASHING: When = When::Around(&[(11.0, 1.8), (13.5, 2.0), (17.0, 2.2), (20.5, 1.5)]);
 
 pub(super) fn tumble_dryer(region: Region, dice: &mut Dice) -> Machine {
-    let usage = Usage::new(dice.skewed(0.4..1.0), AFTER_WASHING, 5.5);
+    let usage = Usage::new(dice.skewed(0.4..1.0), AFTER_WASHING, 6.0);
     match region {
         _ if dice.chance(region.either(0.4, 0.04)) => heat_pump(usage, dice),
         Region::Europe => european(usage, dice),
@@ -55,7 +55,7 @@ fn european(usage: Usage, dice: &mut Dice) -> Machine {
     let second = dice.maybe(0.5, 0.3..0.6);
     // The heater is off while the drum reverses.
     let reversal_cycle = dice.minutes(1.5..7.0);
-    let reversal_duty = 1.0 - dice.maybe(0.55, 5.0..35.0) / reversal_cycle;
+    let reversal_duty = 1.0 - dice.maybe(0.6, 5.0..40.0) / reversal_cycle;
     let thermostat_cycle = MINUTE * dice.skewed(2.0..12.0);
     let steady_share = dice.between(0.25..1.15);
     let usual = dice.between(1.3..3.3);
@@ -87,14 +87,21 @@ fn heat_pump(usage: Usage, dice: &mut Dice) -> Machine {
     let booster = Load::resistive(dice.maybe(0.12, 500.0..1200.0));
     let reversal_cycle = dice.minutes(3.0..12.0);
     let reversal_duty = 1.0 - dice.maybe(0.7, 5.0..30.0) / reversal_cycle;
-    let usual = dice.minutes(85.0..170.0);
+    // Some rest the compressor when the circuit gets too hot.
+    let rests = dice.pick(&[0, 0, 0, 0, 1, 3]);
+    let usual = dice.minutes(80.0..165.0);
 
     Machine::used(usage, move |trace, dice| {
         let seconds = usual * dice.between(0.5..1.35);
         let compressor = compressor * dice.about(0.06);
         trace.hold(dice.minutes(6.0..18.0), booster);
         trace.seek(dice.between(10.0..120.0));
-        trace.settle(seconds, compressor, cold_share - 1.0, warm_up);
+        let spell = 0.12 * seconds;
+        trace.settle(seconds - spell * f64::from(rests), compressor, cold_share - 1.0, warm_up);
+        for _ in 0..rests {
+            trace.wait(dice.minutes(2.0..5.0));
+            trace.settle(spell * dice.about(0.4), compressor, -0.2, 2.0 * MINUTE);
+        }
         let end = trace.now();
         trace.seek(0.0);
         // Wet clothes are heavier.

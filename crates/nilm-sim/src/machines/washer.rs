@@ -30,12 +30,12 @@ struct Drum {
     pump: Load,
 }
 
-/// `heated` is the share of programmes that use the heater, and `length` scales the main wash.
+/// `heated` is the share of programmes that use the heater, and `length` scales the wash and the rinses.
 fn drum_washer(usage: Usage, heater_watts: f64, heated: f64, length: f64, dice: &mut Dice) -> Machine {
     let brushless = dice.chance(0.45);
     let power_factor = dice.between(if brushless { 0.85..0.99 } else { 0.35..0.6 });
     let drum = Drum {
-        tumble: Load::motor(dice.skewed(if brushless { 40.0..190.0 } else { 110.0..290.0 }), power_factor),
+        tumble: Load::motor(dice.skewed(if brushless { 30.0..170.0 } else { 100.0..230.0 }), power_factor),
         rhythm: dice.skewed(12.0..50.0),
         spin: Load::motor(dice.between(if brushless { 200.0..560.0 } else { 320.0..750.0 }), power_factor.max(0.7)),
         pump: Load::motor(dice.between(20.0..65.0), 0.5),
@@ -48,22 +48,22 @@ fn drum_washer(usage: Usage, heater_watts: f64, heated: f64, length: f64, dice: 
         let weight = dice.between(0.75..1.2);
         let drum = Drum { tumble: drum.tumble * weight, spin: drum.spin * plan.between(0.7..1.05), ..drum };
         let heater = Load::resistive(heater_watts * dice.about(0.025));
-        let duty = plan.between(0.45..0.85);
+        let duty = plan.between(0.35..0.8);
 
         trace.hold(dice.maybe(0.5, 8.0..30.0), drum.pump);
         drum.fill(trace, dice);
         let start = trace.now();
         trace.wait(if plan.chance(0.1) { plan.minutes(12.0..25.0) } else { plan.minutes(0.5..7.0) });
-        let mut wash = length * MINUTE * plan.skewed(10.0..90.0) * dice.about(0.1);
+        let mut wash = length * MINUTE * plan.skewed(6.0..80.0) * dice.about(0.1);
         if plan.chance(heated) {
             // 30, 40, 60 or 90 degrees.
             let kilowatt_hours = plan.pick(&[0.2, 0.25, 0.4, 0.4, 0.45, 0.5, 0.8, 0.9, 1.3]) * plan.about(0.2);
             let heat = (3.6e6 * kilowatt_hours / heater.watts * weight * dice.about(0.15)).min(50.0 * MINUTE);
-            let first = if plan.chance(0.35) { plan.between(0.35..0.85) } else { 1.0 };
+            let first = if plan.chance(0.3) { plan.between(0.45..0.9) } else { 1.0 };
             trace.hold(first * heat, heater);
             trace.wait(plan.minutes(0.3..5.0));
             trace.hold((1.0 - first) * heat, heater);
-            for _ in 0..plan.pick(&[0, 0, 0, 1, 1, 2, 4]) {
+            for _ in 0..plan.pick(&[0, 0, 0, 0, 0, 0, 1, 1, 2, 4]) {
                 let rest = wash * dice.between(0.08..0.3);
                 trace.wait(rest);
                 trace.hold(dice.skewed(25.0..170.0), heater);
@@ -75,9 +75,10 @@ fn drum_washer(usage: Usage, heater_watts: f64, heated: f64, length: f64, dice: 
         drum.tumble(trace, seconds, duty, dice);
 
         let spins_between = plan.chance(0.85);
-        let rinse = plan.minutes(2.5..10.0);
+        let rinse = plan.minutes(2.0..8.5);
         let spin = plan.minutes(1.0..4.0);
-        for _ in 0..if length < 1.0 { plan.count(1..=2) } else { plan.count(2..=4) } {
+        let rinses = (length * plan.between(1.0..4.2)).round() as u32;
+        for _ in 0..rinses {
             drum.drain(trace, dice);
             if spins_between {
                 drum.spin(trace, spin, dice.between(0.45..0.8), dice);
@@ -106,9 +107,9 @@ impl Drum {
     fn tumble(&self, trace: &mut Trace, seconds: f64, duty: f64, dice: &mut Dice) {
         let mut left = seconds;
         while left > 0.0 {
-            let rhythm = self.rhythm * dice.about(0.12);
-            let piece = left.min(rhythm * f64::from(dice.count(3..=14)));
-            trace.pulse(piece, self.tumble * dice.about(0.22), rhythm, duty * dice.about(0.15));
+            let rhythm = self.rhythm * dice.about(0.2);
+            let piece = left.min(rhythm * f64::from(dice.count(1..=7)));
+            trace.pulse(piece, self.tumble * dice.about(0.22), rhythm, duty * dice.about(0.25));
             left -= piece;
         }
     }
@@ -123,8 +124,8 @@ impl Drum {
         for stage in 1..=stages {
             let level = speed * (0.35 + 0.55 * f64::from(stage) / f64::from(stages)) * dice.about(0.1);
             let climb = (each * dice.between(0.15..0.5)).min(MINUTE);
-            trace.ramp(climb, self.spin, from, level * dice.between(1.1..1.45));
-            trace.ramp(each - climb, self.spin, level * 1.05, level * 0.88);
+            trace.ramp(climb, self.spin, from, level * dice.between(1.0..1.4));
+            trace.wander(each - climb, self.spin * level, 0.12, 35.0, dice);
             from = level;
         }
         trace.wait(dice.between(15.0..60.0));
@@ -154,12 +155,8 @@ fn agitator_washer(usage: Usage, dice: &mut Dice) -> Machine {
             trace.wait(plan.between(3.0..70.0));
             trace.ramp(plan.minutes(1.5..2.5), motor, 0.9, 0.7);
             trace.wait(plan.between(1.0..10.0));
-            trace.settle(
-                plan.minutes(if bath == 0 { 2.0..4.5 } else { 4.0..8.0 }),
-                motor * spin_share,
-                spin_excess,
-                35.0,
-            );
+            let spin = plan.minutes(if bath == 0 { 2.0..4.5 } else { 4.0..8.0 });
+            trace.settle(spin, motor * spin_share, spin_excess, 35.0);
         }
     })
 }
