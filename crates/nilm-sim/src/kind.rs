@@ -90,16 +90,7 @@ impl Kind {
     ];
 
     /// The kinds that a disaggregator is meant to find. A [`Background`](crate::Background) holds none of them.
-    pub const TARGETS: [Self; 8] = [
-        Self::Fridge,
-        Self::Kettle,
-        Self::Microwave,
-        Self::Dishwasher,
-        Self::WashingMachine,
-        Self::TumbleDryer,
-        Self::ElectricShower,
-        Self::EvCharger,
-    ];
+    pub const TARGETS: [Self; 8] = *Self::ALL.first_chunk().expect("the targets come first");
 
     /// The name in snake case, which is also that of the kind's submeter.
     pub fn name(self) -> &'static str {
