@@ -1,5 +1,6 @@
-//! Lets the benchmarks find libtorch and OpenBLAS.
+//! Lets the benches that need them find libtorch and OpenBLAS.
 
 fn main() {
+    #[cfg(feature = "eigenmaps")]
     nilm_build::link();
 }

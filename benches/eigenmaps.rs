@@ -17,7 +17,7 @@ fn benches() {
                 Graph::from_edges(rows, neighbours.indexed_iter().map(|((from, _), &to)| (from, to, 0.5))).unwrap()
             });
             group.throughput(Throughput::Elements(rows as u64));
-            let mut bench = |name: &str, run: &dyn Fn() -> nilm::Result<()>| {
+            let mut bench = |name: &str, run: &dyn Fn() -> nilm::eigenmaps::Result<()>| {
                 group.bench_function(BenchmarkId::new(name, rows), |bencher| bencher.iter(|| run().unwrap()));
             };
             bench("neighbours", &|| nearest_neighbours(&*input, 15).map(drop));

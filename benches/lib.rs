@@ -18,10 +18,12 @@ pub fn quick() -> Criterion {
         .measurement_time(Duration::from_secs(1))
 }
 
-/// The recording that `NILM_RECORDING` names, or else the bundled REFIT house.
+/// The recording that `NILM_RECORDING` names, or else a simulated month.
 pub fn house() -> Recording {
-    let bundled = concat!(env!("CARGO_MANIFEST_DIR"), "/../data/refit-house2.csv.gz");
-    nilm::read(std::env::var_os("NILM_RECORDING").unwrap_or(bundled.into())).expect("a readable recording")
+    match std::env::var_os("NILM_RECORDING") {
+        Some(path) => nilm::read(path).expect("a readable recording"),
+        None => nilm::sim::Home::new(0).days(30).simulate().expect("the settings are in range"),
+    }
 }
 
 /// Seeded points of one of the [`KINDS`]. Windows are of the mains, which is repeated with another

@@ -48,7 +48,7 @@ enum Job {
 }
 
 /// The best time of up to five runs that fit in two seconds, and the result.
-fn timed<T>(mut work: impl FnMut() -> nilm::Result<T>) -> nilm::Result<(f64, T)> {
+fn timed<T, E>(mut work: impl FnMut() -> Result<T, E>) -> Result<(f64, T), E> {
     let (begun, mut best) = (Instant::now(), f64::MAX);
     let mut runs = 0;
     loop {
@@ -107,11 +107,7 @@ fn run(job: Job) -> anyhow::Result<Value> {
             let (model, house) = (HybridModel::load(model)?, nilm::read(recording)?);
             let push_all = || {
                 let mut stream = Stream::with_period(&model, house.period())?;
-                house
-                    .time()
-                    .iter()
-                    .zip(house.mains())
-                    .try_for_each(|(&time, &watts)| stream.push(Sample::new(time, watts)).map(drop))
+                house.samples().try_for_each(|sample| stream.push(sample).map(drop))
             };
             let one_core = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
             json!({ "samples_per_second": house.len() as f64 / one_core.install(|| timed(push_all))?.0 })

@@ -1,5 +1,6 @@
-//! Lets the examples find libtorch and OpenBLAS.
+//! Lets the examples that need them find libtorch and OpenBLAS.
 
 fn main() {
+    #[cfg(feature = "eigenmaps")]
     nilm_build::link();
 }

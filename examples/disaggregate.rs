@@ -5,7 +5,7 @@ use nilm::window::{TimeZone, daily_energy};
 
 fn main() -> anyhow::Result<()> {
     nilm::keep_freed_memory();
-    let (past, future) = nilm::read(nilm_examples::recording_path())?.split_at_fraction(0.8)?;
+    let (past, future) = nilm_examples::recording()?.split_at_fraction(0.8)?;
     let model = Hybrid::default().fit(&past)?;
     println!("{}\n", nilm::evaluate(&model, &future)?);
 

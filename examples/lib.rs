@@ -2,8 +2,9 @@
 
 use anyhow::Context;
 use ndarray_npy::{ReadNpyError, read_npy};
+use nilm::Recording;
 use nilm::ndarray::Array2;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// A matrix from a `.npy` file of `f64` or `f32`.
 pub fn read_matrix(path: &Path) -> anyhow::Result<Array2<f64>> {
@@ -14,9 +15,15 @@ pub fn read_matrix(path: &Path) -> anyhow::Result<Array2<f64>> {
     matrix.with_context(|| format!("{}: expected a matrix of floats", path.display()))
 }
 
-/// The recording named on the command line, or else the bundled REFIT house.
-pub fn recording_path() -> PathBuf {
-    std::env::args_os()
-        .nth(1)
-        .map_or_else(|| Path::new(env!("CARGO_MANIFEST_DIR")).join("../data/refit-house2.csv.gz"), PathBuf::from)
+/// The recording named on the command line, or else a simulated month.
+pub fn recording() -> nilm::Result<Recording> {
+    match std::env::args_os().nth(1) {
+        Some(path) => nilm::read(path),
+        None => {
+            eprintln!(
+                "This home is simulated, so its scores say nothing about real ones. Name a recording to use that."
+            );
+            nilm::sim::Home::new(0).days(30).simulate()
+        }
+    }
 }

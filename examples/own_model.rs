@@ -1,4 +1,4 @@
-//! Scores a disaggregator of your own. It needs no libtorch.
+//! Scores a disaggregator of your own.
 
 use nilm::Appliance;
 use nilm::ndarray::Array2;
@@ -22,6 +22,6 @@ impl Disaggregator for KettleRule {
 
 fn main() -> anyhow::Result<()> {
     let rule = KettleRule([Appliance { name: "kettle".into(), on_watts: 500.0 }]);
-    println!("{}", nilm::evaluate(&rule, &nilm::read(nilm_examples::recording_path())?)?);
+    println!("{}", nilm::evaluate(&rule, &nilm_examples::recording()?)?);
     Ok(())
 }

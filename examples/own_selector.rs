@@ -13,7 +13,7 @@ impl Selector for Latest {
 }
 
 fn main() -> anyhow::Result<()> {
-    let (past, future) = nilm::read(nilm_examples::recording_path())?.split_at_fraction(0.8)?;
+    let (past, future) = nilm_examples::recording()?.split_at_fraction(0.8)?;
     let model = Hybrid::default().selector(Latest).share(0.5).steps(500).fit(&past)?;
     println!("{}", nilm::evaluate(&model, &future)?);
     Ok(())

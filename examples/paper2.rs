@@ -24,7 +24,7 @@ fn accuracy(model: &LeCrnnModel, curves: &Curves) -> nilm::Result<f64> {
 
 fn main() -> anyhow::Result<()> {
     nilm::keep_freed_memory();
-    let house = nilm::read(nilm_examples::recording_path())?;
+    let house = nilm_examples::recording()?;
     let (past, future) = house.split_at_fraction(0.6)?;
     let hour = (3600.0 / house.period().as_secs_f64()) as usize;
 

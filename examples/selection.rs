@@ -11,7 +11,7 @@ const SEEDS: u64 = 3;
 
 fn main() -> anyhow::Result<()> {
     nilm::keep_freed_memory();
-    let mut house = nilm::read(nilm_examples::recording_path())?;
+    let mut house = nilm_examples::recording()?;
     let named: Vec<String> = std::env::args().skip(2).collect();
     if !named.is_empty() {
         house = house.keep_submeters(&named)?;

@@ -4,7 +4,7 @@ use nilm::prelude::*;
 use std::time::Duration;
 
 fn main() -> anyhow::Result<()> {
-    let (past, future) = nilm::read(nilm_examples::recording_path())?.split_at_fraction(0.95)?;
+    let (past, future) = nilm_examples::recording()?.split_at_fraction(0.95)?;
     let model = Hybrid::default().look_ahead(Duration::from_secs(60)).steps(1000).fit(&past.without_reactive())?;
 
     let mut stream = Stream::new(&model)?;

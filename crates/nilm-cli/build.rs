@@ -1,5 +1,6 @@
-//! Lets the program find libtorch.
+//! Lets a program that trains find libtorch.
 
 fn main() {
+    #[cfg(feature = "train")]
     nilm_build::link();
 }

@@ -1,5 +1,6 @@
-//! Lets this package's tests find libtorch, and tells its dependents where that is.
+//! Passes libtorch's folder on, and lets this package's tests find it.
 
 fn main() {
+    #[cfg(feature = "train")]
     nilm_build::link();
 }

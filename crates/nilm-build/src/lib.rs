@@ -24,10 +24,6 @@ pub fn link() {
             println!("cargo::metadata=libtorch_lib={}", folder.display());
         }
         search_at_run_time(Path::new(&folder));
-        // Nothing calls `libtorch` itself, but it is what loads CUDA, so the linker must not drop it.
-        if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
-            println!("cargo::rustc-link-arg=-Wl,--push-state,--no-as-needed,-ltorch,--pop-state");
-        }
     }
     if let Some(folder) =
         env::var_os("NILM_OPENBLAS").map(|prefix| Path::new(&prefix).join("lib")).filter(|folder| folder.is_dir())
@@ -41,5 +37,10 @@ pub fn link() {
 fn search_at_run_time(folder: &Path) {
     if env::var_os("CARGO_CFG_UNIX").is_some() {
         println!("cargo::rustc-link-arg=-Wl,-rpath,{}", folder.display());
+    }
+    // The older kind of entry comes before `LD_LIBRARY_PATH`, where the system's C++ library may be
+    // too old for libtorch.
+    if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
+        println!("cargo::rustc-link-arg=-Wl,--disable-new-dtags");
     }
 }

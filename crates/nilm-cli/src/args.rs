@@ -8,7 +8,7 @@ use std::time::Duration;
 #[derive(Parser)]
 #[command(name = "nilm", version)]
 pub enum Command {
-    /// Train a model on recordings that have submeters
+    /// Train a model on recordings that have submeters (in a build with the feature `train`)
     Train(Train),
     /// Estimate each appliance's watts for each row of a recording
     Disaggregate(Disaggregate),
@@ -18,6 +18,8 @@ pub enum Command {
     Inspect(Inspect),
     /// Write any readable recording as plain CSV
     Convert(Convert),
+    /// Write a simulated home with submeters, to try the other commands on
+    Simulate(Simulate),
     /// Read CSV lines on standard input, and write estimates as JSON lines
     Stream(Stream),
 }
@@ -39,6 +41,9 @@ pub struct Train {
     /// Training settings; flags win over them
     #[arg(long, value_name = "FILE.toml")]
     pub config: Option<PathBuf>,
+    /// The period that the model works at [default: the data's]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub period: Option<Duration>,
     /// Look at most this far ahead, for live use
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub look_ahead: Option<Duration>,
@@ -114,6 +119,25 @@ pub struct Convert {
     pub out: PathBuf,
     #[command(flatten)]
     pub input: Input,
+}
+
+#[derive(Args)]
+pub struct Simulate {
+    /// The CSV file to write, gzipped if it ends in .gz
+    #[arg(long, value_name = "HOME.csv")]
+    pub out: PathBuf,
+    /// Each seed gives another home
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// How long the recording is
+    #[arg(long, value_name = "N", default_value_t = 7)]
+    pub days: u32,
+    /// The time between rows
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
+    pub period: Duration,
+    /// Add the mains' reactive power
+    #[arg(long)]
+    pub reactive: bool,
 }
 
 #[derive(Args)]

@@ -2,9 +2,14 @@
 
 mod args;
 mod commands;
+mod files;
+mod lines;
+mod notes;
 mod progress;
 mod reading;
 mod stream;
+#[cfg(feature = "train")]
+mod train;
 
 use args::Command;
 use clap::Parser;
@@ -12,23 +17,32 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    nilm::keep_freed_memory();
     let result = match Command::parse() {
-        Command::Train(args) => commands::train(args),
+        #[cfg(feature = "train")]
+        Command::Train(args) => train::run(args),
+        #[cfg(not(feature = "train"))]
+        Command::Train(_) => Err(anyhow::anyhow!(
+            "this build only predicts. Training needs libtorch: run `nilm-setup` (from `cargo install nilm-build`), \
+             and then `LIBTORCH=$PWD/.native cargo install nilm-cli --features train`. See docs/install.md"
+        )),
         Command::Disaggregate(args) => commands::disaggregate(args),
         Command::Evaluate(args) => commands::evaluate(args),
         Command::Inspect(args) => commands::inspect(args),
         Command::Convert(args) => commands::convert(args),
+        Command::Simulate(args) => commands::simulate(args),
         Command::Stream(args) => stream::run(args),
     };
     match result {
+        Ok(()) => ExitCode::SUCCESS,
         // The reader of a pipe, such as `head`, has had enough.
         Err(error)
-            if error.downcast_ref::<std::io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) =>
+            if error.downcast_ref().is_some_and(|error: &std::io::Error| error.kind() == ErrorKind::BrokenPipe) =>
         {
-            eprintln!("error: {error:#}");
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            notes::note(format_args!("error: {error:#}"));
             ExitCode::FAILURE
         }
-        _ => ExitCode::SUCCESS,
     }
 }

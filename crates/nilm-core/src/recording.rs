@@ -294,6 +294,16 @@ impl Recording {
         own.filter_map(|(name, values)| Some((name, values?))).chain(self.submeters())
     }
 
+    /// Each row as a meter would report it, for a stream.
+    pub fn samples(&self) -> impl ExactSizeIterator<Item = Sample> {
+        (0..self.len()).map(|row| Sample {
+            time: self.time[row],
+            mains: self.mains[row],
+            reactive: self.reactive().map(|var| var[row]),
+            generation: self.generation().map(|watts| watts[row]),
+        })
+    }
+
     /// What the home uses at each row: the mains plus any generation.
     pub fn consumption(&self) -> impl ExactSizeIterator<Item = f32> {
         let generation = self.generation();

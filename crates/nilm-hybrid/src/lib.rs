@@ -1,10 +1,12 @@
 //! Splits a home's mains between its appliances, with a CNN gate and a BiLSTM regressor.
 //!
-//! [`Hybrid`] holds the settings, and fitting it gives a [`HybridModel`]. The default is one
+//! A [`HybridModel`] predicts in pure Rust, in batch or in a [`Stream`]. [`Hybrid`] holds the
+//! settings that one is fitted with, which needs the feature `train` and libtorch. The default is one
 //! sequence-to-sequence network for all appliances; [`Hybrid::paper`] is the network of Laouali
-//! et al. (2022). A [`Stream`] runs either one live.
+//! et al. (2022).
 //!
 //! ```
+//! # #[cfg(feature = "train")] {
 //! use nilm_core::{Disaggregator, Recording, Time};
 //! use nilm_hybrid::Hybrid;
 //!
@@ -14,22 +16,25 @@
 //!     .with_submeter("kettle", kettle)?;
 //! let model = Hybrid::default().steps(60).seed(7).fit(&house)?;
 //! assert!(model.disaggregate(&house)?.watts()[[0, 48]] > 1000.);
+//! # }
 //! # Ok::<(), nilm_core::Error>(())
 //! ```
 
-mod dataset;
+mod engine;
 mod familiarity;
-mod fit;
+mod file;
+mod load;
 mod model;
 mod paper;
-mod predict;
+mod report;
 mod sequence;
 mod settings;
 mod spec;
-mod stream;
+#[cfg(feature = "train")]
+mod train;
 
-pub use fit::FitReport;
 pub use model::HybridModel;
-pub use nilm_torch::{Device, Stop, Training};
+pub use nilm_nn::{Device, Stop, Training};
+pub use nilm_stream::{Event, Notice, Stream, StreamState, Update};
+pub use report::FitReport;
 pub use settings::{Hybrid, Preset, Selection};
-pub use stream::{Event, Stream, StreamState, Update};

@@ -1,6 +1,5 @@
-use nilm_core::{Error, Observer, Plugged, Result, Selector};
-use nilm_hull::{ApproxHull, CertifiedHull, RandomRows};
-use nilm_torch::Device;
+use nilm_core::{Observer, Selector};
+use nilm_nn::{Device, Plugged};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -23,34 +22,52 @@ pub enum Preset {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Selection {
-    /// [`ApproxHull`].
+    /// [`ApproxHull`](nilm_hull::ApproxHull).
     ApproxHull,
-    /// [`CertifiedHull`], to a tolerance of 0.05.
+    /// [`CertifiedHull`](nilm_hull::CertifiedHull), to a tolerance of 0.05.
     CertifiedHull,
-    /// [`RandomRows`].
+    /// [`RandomRows`](nilm_hull::RandomRows).
     Random,
 }
 
 /// Settings for training a [`HybridModel`](crate::HybridModel). What is left unset follows from the data.
 ///
-/// They serialise under the names of their methods, with durations in seconds. A plugged-in
-/// selector or observer is left out.
+/// Each is set by a method and read from the field of the same name. They serialise under those
+/// names, with durations in seconds. A plugged-in selector or observer is left out.
+///
+/// ```
+/// let settings = nilm_hybrid::Hybrid::default().seed(7).on_watts("kettle", 500.);
+/// assert_eq!((settings.seed, settings.on_watts["kettle"], settings.steps), (7, 500., None));
+/// ```
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
+#[non_exhaustive]
 pub struct Hybrid {
-    pub(crate) preset: Preset,
-    pub(crate) seed: u64,
-    pub(crate) device: Device,
-    pub(crate) steps: Option<usize>,
-    pub(crate) period: Option<f64>,
-    pub(crate) look_ahead: Option<f64>,
-    pub(crate) validation: Option<f64>,
-    pub(crate) share: Option<f64>,
-    pub(crate) selection: Option<Selection>,
-    pub(crate) on_watts: BTreeMap<String, f32>,
-    pub(crate) window: BTreeMap<String, usize>,
+    /// Which network to train.
+    pub preset: Option<Preset>,
+    /// Seeds everything random.
+    pub seed: u64,
+    /// Where to train.
+    pub device: Device,
+    /// The most training steps for each network.
+    pub steps: Option<usize>,
+    /// The period that the network works at, in seconds.
+    pub period: Option<f64>,
+    /// How far past a row the model may look, in seconds.
+    pub look_ahead: Option<f64>,
+    /// The fraction of the data that is held out for early stopping.
+    pub validation: Option<f64>,
+    /// The fraction of the windows that is trained on.
+    pub share: Option<f64>,
+    /// The built-in selector that picks them.
+    pub selection: Option<Selection>,
+    /// The thresholds that were set, by appliance.
+    pub on_watts: BTreeMap<String, f32>,
+    /// The paper preset's window lengths that were set, by appliance.
+    pub window: BTreeMap<String, usize>,
     #[serde(skip)]
-    selector: Plugged<dyn Selector>,
+    pub(crate) selector: Plugged<dyn Selector>,
     #[serde(skip)]
     pub(crate) observer: Plugged<dyn Observer>,
 }
@@ -63,7 +80,7 @@ impl Hybrid {
 
     /// Which network to train.
     pub fn preset(self, preset: Preset) -> Self {
-        Self { preset, ..self }
+        Self { preset: Some(preset), ..self }
     }
 
     /// Seeds everything random. The same seed, device and thread count give the same model.
@@ -105,15 +122,16 @@ impl Hybrid {
         Self { share: Some(fraction), ..self }
     }
 
-    /// Picks the training windows with a built-in selector, seeded by [`seed`](Self::seed).
+    /// Picks the training windows with a built-in selector, seeded by [`seed`](Self::seed()).
     pub fn selection(self, selection: Selection) -> Self {
         Self { selection: Some(selection), selector: Plugged(None), ..self }
     }
 
     /// Picks the training windows with any selector.
     ///
-    /// Its picks are always trained on. They decide which windows stay when [`share`](Self::share)
-    /// is below 1, and, in the paper preset, which are kept out of validation.
+    /// Its picks are always trained on. They decide which windows stay when [`share`](Self::share())
+    /// is below 1, and, in the paper preset, which are kept out of validation. Where it would
+    /// otherwise decide nothing, the share is a half.
     pub fn selector(self, selector: impl Selector + 'static) -> Self {
         Self { selector: Plugged(Some(Arc::new(selector))), ..self }
     }
@@ -133,29 +151,5 @@ impl Hybrid {
     /// Reports progress to `observer`, which can also cancel the fit.
     pub fn observer(self, observer: impl Observer + 'static) -> Self {
         Self { observer: Plugged(Some(Arc::new(observer))), ..self }
-    }
-
-    pub(crate) fn row_selector(&self) -> Arc<dyn Selector> {
-        self.selector.0.clone().unwrap_or_else(|| match self.selection.unwrap_or(Selection::ApproxHull) {
-            Selection::ApproxHull => Arc::new(ApproxHull::default().seed(self.seed)),
-            Selection::CertifiedHull => Arc::new(CertifiedHull::default().tolerance(0.05)),
-            Selection::Random => Arc::new(RandomRows::default().seed(self.seed)),
-        })
-    }
-
-    pub(crate) fn check(&self) -> Result<()> {
-        self.device.available()?;
-        self.period.map_or(Ok(()), |seconds| Error::check_setting("period", seconds, 0.001..=86_400.0))?;
-        self.look_ahead.map_or(Ok(()), |seconds| Error::check_setting("look_ahead", seconds, 0.0..=86_400.0))?;
-        self.validation.map_or(Ok(()), |fraction| Error::check_setting("validation", fraction, 0.0..=0.5))?;
-        self.share.map_or(Ok(()), |fraction| Error::check_setting("share", fraction, 1e-6..=1.0))?;
-        self.on_watts.values().try_for_each(|&watts| Error::check_setting("on_watts", watts, 0.0..1e6))?;
-        if self.preset == Preset::Default && !self.window.is_empty() {
-            return Err(Error::Setting {
-                name: "window",
-                cause: "only the paper preset has a window per appliance".into(),
-            });
-        }
-        Ok(())
     }
 }

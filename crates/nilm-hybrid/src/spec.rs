@@ -1,26 +1,19 @@
-//! Everything about a model but its weights. This is the JSON in the model file.
+//! What a model's network is, but for its weights.
 
+use crate::load::Load;
 use crate::{paper, sequence};
-use ndarray::ArrayView3;
-use nilm_core::{Error, Result};
-use nilm_torch::{Parameters, TorchResult};
-use nilm_window::Usage;
-use serde::{Deserialize, Serialize};
+use nilm_core::{Error, PERIODS, Result};
+use nilm_window::Tiling;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::time::Duration;
-use tch::Tensor;
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Load {
-    pub name: String,
-    #[serde(flatten)]
-    pub usage: Usage,
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Spec {
     /// The period of the network's cells.
+    #[serde(serialize_with = "to_seconds", deserialize_with = "from_seconds")]
     pub period: Duration,
     /// The period of the training data, which a stream expects unless told otherwise.
+    #[serde(serialize_with = "to_seconds", deserialize_with = "from_seconds")]
     pub data_period: Duration,
     pub reactive: bool,
     pub loads: Vec<Load>,
@@ -32,43 +25,6 @@ pub(crate) struct Spec {
 pub(crate) enum Architecture {
     Sequence(sequence::Shape),
     Paper(paper::Shape),
-}
-
-/// How a long section is cut up for prediction, in cells.
-#[derive(Clone, Copy)]
-pub(crate) struct Tiling {
-    /// Context before the cells that are estimated.
-    pub before: usize,
-    /// The cells that are estimated.
-    pub keep: usize,
-    /// Context after them.
-    pub after: usize,
-    /// Whether an estimate depends on the whole tile, or on just `after` cells beyond its own.
-    pub sees_whole_tile: bool,
-}
-
-impl Tiling {
-    pub fn len(&self) -> usize {
-        self.before + self.keep + self.after
-    }
-
-    /// The first cell that the tile of `cell` keeps. Tiles are fixed on the grid, so an estimate
-    /// does not depend on which rows were asked for.
-    pub fn tile_start(&self, cell: i64) -> i64 {
-        cell - cell.rem_euclid(self.keep as i64)
-    }
-
-    /// The last cell that the estimate of `cell` depends on.
-    pub fn last_needed(&self, cell: i64) -> i64 {
-        self.after as i64 + if self.sees_whole_tile { self.tile_start(cell) + self.keep as i64 - 1 } else { cell }
-    }
-}
-
-/// A fitted network on its device.
-pub(crate) trait Network {
-    /// From (tiles, channels, cells) of watts, the on-probability and the watts of the kept cells,
-    /// each as (tiles, cells, appliances).
-    fn predict(&self, tiles: ArrayView3<f32>) -> TorchResult<(Tensor, Tensor)>;
 }
 
 impl Spec {
@@ -83,22 +39,22 @@ impl Spec {
         }
     }
 
-    pub fn build(&self, parameters: &mut Parameters) -> TorchResult<Box<dyn Network + '_>> {
-        Ok(match &self.network {
-            Architecture::Sequence(shape) => Box::new(sequence::Net::new(parameters, self, shape)?),
-            Architecture::Paper(shape) => Box::new(paper::Nets::new(parameters, self, shape)?),
-        })
-    }
-
     /// Refuses sizes that the code cannot run on, whether settings or a file gave them.
     pub fn check(&self) -> Result<()> {
-        for period in [self.period, self.data_period] {
-            Error::check_setting("period", period, Duration::from_millis(1)..=Duration::from_secs(86_400))?;
-        }
+        Error::check_setting("period", self.period, PERIODS)?;
+        Error::check_setting("period", self.data_period, PERIODS)?;
         Error::check_setting("appliances", self.loads.len(), 1..=1000)?;
         match &self.network {
             Architecture::Sequence(shape) => shape.check(),
-            Architecture::Paper(shape) => shape.check(self),
+            Architecture::Paper(shape) => shape.check(self.channels(), self.loads.len()),
         }
     }
+}
+
+fn to_seconds<S: Serializer>(period: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(period.as_secs_f64())
+}
+
+fn from_seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    Duration::try_from_secs_f64(f64::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }

@@ -1,4 +1,5 @@
 //! Fitting, predicting and saving, on houses whose truth is known.
+#![cfg(feature = "train")]
 
 mod common;
 
@@ -7,8 +8,7 @@ use common::{MINUTE, house, house_of, load, only};
 use ndarray::s;
 use nilm_core::{CancelToken, Disaggregator, Error, Points, Recording, Selector, Time};
 use nilm_eval::evaluate;
-use nilm_hybrid::{Hybrid, HybridModel};
-use nilm_torch::Device;
+use nilm_hybrid::{Device, Hybrid, HybridModel, Preset, Selection};
 use std::sync::LazyLock;
 
 static DEFAULT: LazyLock<HybridModel> =
@@ -101,7 +101,7 @@ fn houses_with_different_submeters_train_one_model() {
     assert!(model.report().trainings[0].validation_loss.is_some());
     assert_eq!(
         model.report().to_string(),
-        "not used: `idle` is never on\nnot used: `mains_q` is not in every recording\n"
+        "not used: `mains_q` is not in every recording\nnot used: `idle` is never on\n"
     );
 }
 
@@ -147,6 +147,7 @@ fn bad_settings_and_plug_ins_are_errors() {
         (quick().device(Device::Cuda(99)), "cuda:99"),
         (quick().share(f64::NAN), "share"),
         (quick().share(0.5).selector(OutOfRange), "selector"),
+        (quick().validation(0.01), "holds nothing out"),
         (quick().observer(cancelled), "cancelled"),
     ] {
         let message = settings.fit(&house(600, MINUTE, 0)).unwrap_err().to_string();
@@ -154,6 +155,61 @@ fn bad_settings_and_plug_ins_are_errors() {
     }
     assert!(quick().fit(&house(600, MINUTE, 0).without_submeters()).is_err() && quick().fit(&[][..]).is_err());
     assert!(serde_json::from_str::<Hybrid>(r#"{"sead": 1}"#).is_err());
+}
+
+#[test]
+fn data_that_cannot_be_right_is_refused_or_left_out_with_its_cause() {
+    let scaled = |channel: &str, factor: f32| {
+        let scale = |name: &str, watts: &[f32]| {
+            watts.iter().map(|watts| if name == channel { factor * watts } else { *watts }).collect()
+        };
+        house(2000, MINUTE, 0).map_channels(scale).unwrap()
+    };
+    let quick = Hybrid::default().steps(2);
+    for (factor, cause) in [(0., "recording 1: `mains` is all zero"), (-1., "sign reversed")] {
+        assert!(quick.fit(&scaled("mains", factor)).unwrap_err().to_string().contains(cause));
+    }
+    for (factor, cause) in [(0.001, "in kW"), (-1., "negative"), (f32::NAN, "empty"), (3., "above the mains")] {
+        let model = quick.fit(&scaled("kettle", factor)).unwrap();
+        let report = model.report().to_string();
+        assert!(model.appliances().len() == 1 && report.lines().count() == 1 && report.contains(cause), "{report}");
+        let alone = scaled("kettle", factor).keep_submeters(["kettle"]).unwrap();
+        assert!(quick.fit(&alone).unwrap_err().to_string().contains(cause));
+    }
+}
+
+#[test]
+fn a_coarse_house_does_not_coarsen_the_model_unasked() {
+    let quick = || Hybrid::default().steps(2);
+    let houses = [house(3000, MINUTE, 0), house(300, 15 * MINUTE, 1)];
+    assert!(quick().fit(&houses).unwrap_err().to_string().contains("recording 2 has a row every 900s"));
+    assert_eq!(quick().period(15 * MINUTE).fit(&houses).unwrap().period(), 15 * MINUTE);
+    let model = quick().fit(&[house(3000, MINUTE / 6, 0), house(600, MINUTE, 1)]).unwrap();
+    assert!(model.period() == MINUTE && model.report().to_string().contains("takes the coarser period"));
+}
+
+#[test]
+fn power_levels_are_measured_at_the_models_period() {
+    let kettle = (0..6000).map(|row| if row % 90 < 3 { 2400. } else { 0. }).collect();
+    let model = Hybrid::default().steps(2).period(30 * MINUTE).fit(&house_of(MINUTE, &[("kettle", kettle)])).unwrap();
+    assert!(format!("{model:?}").contains("mean_on_watts: 240.0"), "{model:?}");
+}
+
+#[test]
+fn no_setting_is_ignored() {
+    let house = house(3000, MINUTE, 0);
+    let quick = || Hybrid::default().steps(3);
+    let estimate =
+        |settings: Hybrid| settings.fit(&house).unwrap().disaggregate(&house).unwrap().on_probability().to_owned();
+    assert_ne!(estimate(quick().selection(Selection::Random)), estimate(quick()));
+
+    let model = quick().on_watts("kettle", 700.).fit(&house).unwrap();
+    let tuned = quick().on_watts("pump", 99.).fine_tune(&model, &house).unwrap();
+    let again = quick().fine_tune(&tuned, &house).unwrap();
+    assert_eq!(Vec::from_iter(again.appliances().iter().map(|appliance| appliance.on_watts)), [700., 99.]);
+    for (settings, model) in [(quick().preset(Preset::Default), &*PAPER), (quick().look_ahead(MINUTE), &model)] {
+        assert!(matches!(settings.fine_tune(model, &house), Err(Error::Setting { .. })));
+    }
 }
 
 #[test]

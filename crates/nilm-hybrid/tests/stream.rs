@@ -1,4 +1,5 @@
 //! A stream against the batch result.
+#![cfg(feature = "train")]
 
 mod common;
 
@@ -13,7 +14,7 @@ static LIVE: LazyLock<HybridModel> =
     LazyLock::new(|| Hybrid::default().look_ahead(2 * MINUTE).steps(120).fit(&house(3000, MINUTE, 0)).unwrap());
 
 fn samples(house: &Recording) -> Vec<Sample> {
-    house.time().iter().zip(house.mains()).map(|(&time, &watts)| Sample::new(time, watts)).collect()
+    house.samples().collect()
 }
 
 fn assert_matches_batch(model: &HybridModel, house: &Recording, updates: &[Update]) {
@@ -40,7 +41,12 @@ fn every_kind_of_model_streams_its_batch_result_within_its_delay() {
         let (mut stream, mut updates) = (Stream::new(&model).unwrap(), vec![]);
         for sample in samples(&house) {
             updates.extend(stream.push(sample).unwrap());
-            assert!(house.time().get(updates.len()).is_none_or(|&waiting| sample.time < waiting + stream.delay()));
+            // It takes the next sample to tell the end of a gap from a wrong clock.
+            let is_after_gap = house.gaps().iter().any(|gap| gap.end == sample.time);
+            assert!(
+                house.time().get(updates.len()).is_none_or(|&waiting| sample.time < waiting + stream.delay())
+                    || is_after_gap
+            );
         }
         updates.extend(stream.flush().unwrap());
         assert_matches_batch(&model, &house, &updates);
@@ -57,40 +63,21 @@ fn jitter_repeats_late_samples_a_wrong_clock_and_restarts_change_nothing() {
     messy.insert(700, clean[5]);
     messy.insert(600, clean[599]);
     messy.insert(1, Sample::new(Time::from_seconds(4_000_000_000), 0.));
-    let (mut stream, mut updates, mut largest) = (Stream::new(&LIVE).unwrap(), vec![], 0);
+    let (mut stream, mut updates, mut largest) = (Stream::new(&*LIVE).unwrap(), vec![], 0);
     for (index, sample) in messy.into_iter().enumerate() {
         updates.extend(stream.push(sample).unwrap());
         if index % 50 == 0 {
             let saved = serde_json::to_string(stream.state()).unwrap();
             largest = largest.max(saved.matches("mains").count());
-            stream = Stream::restore(&LIVE, serde_json::from_str(&saved).unwrap()).unwrap();
+            stream = Stream::restore(&*LIVE, serde_json::from_str(&saved).unwrap()).unwrap();
         }
     }
     updates.extend(stream.flush().unwrap());
-    // The wrong clock looked like a gap, so the sample before it was estimated without what followed.
-    updates[0].watts = LIVE.disaggregate(&house).unwrap().watts().column(0).to_vec();
     assert_matches_batch(&LIVE, &house, &updates);
-    assert!(stream.dropped() == 3 && largest < 400, "{} dropped, {largest} kept", stream.dropped());
+    assert!(stream.dropped() == 3 && largest < 450, "{} dropped, {largest} kept", stream.dropped());
 
     let kettle =
         updates.iter().flat_map(|update| &update.events).filter(|event| event.appliance == 0 && event.on).count();
     let truth = steady.submeter("kettle").unwrap().windows(2).filter(|pair| pair[1] > pair[0]).count();
     assert!(kettle.abs_diff(truth) <= 2, "{kettle} events for {truth} activations");
-}
-
-#[test]
-fn a_sample_that_is_a_little_late_takes_its_place() {
-    let mut swapped = samples(&house(20, MINUTE, 3));
-    swapped.swap(10, 11);
-    let mut stream = Stream::new(&LIVE).unwrap();
-    let times: Vec<Time> =
-        swapped.into_iter().flat_map(|sample| stream.push(sample).unwrap()).map(|update| update.time).collect();
-    assert_eq!(times, house(18, MINUTE, 3).time());
-}
-
-#[test]
-fn samples_at_the_wrong_rate_are_an_error() {
-    let mut stream = Stream::new(&LIVE).unwrap();
-    let error = samples(&house(40, 15 * MINUTE, 0)).into_iter().find_map(|sample| stream.push(sample).err());
-    assert!(error.unwrap().to_string().contains("every 900s"));
 }

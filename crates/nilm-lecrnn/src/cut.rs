@@ -1,10 +1,10 @@
 //! Curves, cut into sub-windows and embedded.
 
 use crate::image::{Embedded, samples};
-use crate::{LeCrnn, Preset};
+use crate::settings::{LeCrnn, Preset};
 use ndarray::{Array2, Axis};
 use nilm_core::{Embedding, Error, MAX_WATTS, Result};
-use nilm_torch::compress;
+use nilm_nn::compress;
 use nilm_window::Scaler;
 use rayon::prelude::*;
 
@@ -32,7 +32,8 @@ pub(crate) fn points(settings: &LeCrnn, curves: &[&[f32]]) -> Array2<f32> {
         .flat_map(|curve| (0..curve.len().div_ceil(len)).map(|step| &curve[samples(curve, len, step)]))
         .collect();
     let mut points = Array2::zeros((windows.len(), len));
-    points.as_slice_mut().unwrap_or_default().par_chunks_mut(len).zip(windows).for_each(|(point, window)| {
+    let values = points.as_slice_mut().expect("a new array is contiguous");
+    values.par_chunks_mut(len).zip(windows).for_each(|(point, window)| {
         point.iter_mut().zip(window).for_each(|(value, watts)| *value = compress(watts / 4.0));
         // Sorted, a sub-window no longer depends on where in it an appliance switched.
         if settings.preset == Preset::Default {

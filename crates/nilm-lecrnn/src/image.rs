@@ -1,9 +1,8 @@
 //! From curves to images of time × features.
 
-use ndarray::{Array2, Array3, ArrayView1};
-use nilm_torch::{Device, TorchResult, compress, spread, tensor};
+use ndarray::{Array2, Array3};
+use nilm_nn::{compress, spread};
 use std::ops::Range;
-use tch::Tensor;
 
 /// Soft histograms of a sub-window, each as its bins at a detail of 1 and the watts below which they
 /// are linear: of the power, of the power above the curve's base load, of the rises, and of the falls.
@@ -32,9 +31,9 @@ pub(crate) struct Crop<'a> {
 
 pub(crate) struct Images {
     /// (curves, time, features): the coordinates, and then any histograms.
-    pub features: Tensor,
-    /// (curves, time, 1): each step's share of its image's energy.
-    pub energy: Tensor,
+    pub features: Array3<f32>,
+    /// (curves, time): each step's share of its image's energy.
+    pub energy: Array2<f32>,
 }
 
 /// The features in a step. With a `detail` of zero, there are no histograms.
@@ -54,16 +53,17 @@ pub(crate) fn samples(curve: &[f32], sub_window: usize, step: usize) -> Range<us
 }
 
 impl Images {
-    pub fn new(crops: &[Crop], steps: usize, detail: usize, device: Device) -> TorchResult<Self> {
+    pub fn new(crops: &[Crop], steps: usize, detail: usize) -> Self {
         let embedded = crops[0].curve.coordinates.ncols();
         let mut features = Array3::zeros((crops.len(), steps, width(embedded, detail)));
-        let mut energy = Array3::zeros((crops.len(), steps, 1));
+        let mut energy = Array2::zeros((crops.len(), steps));
         for ((crop, mut image), mut energy) in crops.iter().zip(features.outer_iter_mut()).zip(energy.outer_iter_mut())
         {
             let curve = crop.curve;
             for ((row, energy), step) in image.outer_iter_mut().zip(&mut energy).zip(crop.start..) {
                 let samples = samples(curve.watts, curve.sub_window, step % curve.steps());
-                let (coordinates, bins) = row.into_slice().unwrap_or_default().split_at_mut(shown(embedded, detail));
+                let row = row.into_slice().expect("a new array's rows are contiguous");
+                let (coordinates, bins) = row.split_at_mut(shown(embedded, detail));
                 coordinates.iter_mut().zip(curve.at(step)).for_each(|(out, &value)| *out = value);
                 // The extra watt gives an idle crop even shares.
                 *energy = curve.watts[samples.clone()].iter().map(|watts| watts.max(0.0) + 1.0).sum();
@@ -74,7 +74,7 @@ impl Images {
             let total: f32 = energy.sum();
             energy /= total;
         }
-        Ok(Self { features: tensor(&features, device)?, energy: tensor(&energy, device)? })
+        Self { features, energy }
     }
 }
 
@@ -88,7 +88,7 @@ impl<'a> Embedded<'a> {
     }
 
     /// The coordinates at a step, which wraps around.
-    pub fn at(&self, step: usize) -> ArrayView1<'_, f32> {
+    pub fn at(&self, step: usize) -> ndarray::ArrayView1<'_, f32> {
         self.coordinates.row(step % self.steps())
     }
 

@@ -1,56 +1,37 @@
-use crate::image::{Embedded, FULL_DETAIL, Images, width};
-use crate::network::Net;
-use crate::{LeCrnn, cut};
-use ndarray::{Array2, Axis, s};
+use crate::cut;
+use crate::ensemble::Ensemble;
+use crate::file::Description;
+use crate::image::{Embedded, FULL_DETAIL};
+use crate::settings::LeCrnn;
+use ndarray::{Array2, Axis};
 use nilm_core::{Classifier, Embedder, Embedding, Error, Identity, Result, write_atomically};
 use nilm_eigenmaps::Eigenmaps;
-use nilm_torch::{
-    Device, Parameters, TorchResult, Weights, array, decode_model, encode_model, load_model, side_by_side, workers,
-};
-use nilm_window::Scaler;
-use serde::{Deserialize, Serialize};
+use nilm_nn::{Cpu, Device, Weights, decode_model, encode_model, load_model};
+use rayon::prelude::*;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-const KIND: &str = "lecrnn";
 /// Curves are embedded this many at a time, which bounds the working memory.
 const CURVES_PER_PIECE: usize = 512;
-const STEPS_PER_BATCH: usize = 2400;
-
-/// The JSON in the model file.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Description {
-    pub settings: LeCrnn,
-    pub classes: Vec<String>,
-    /// For each of the embedding's coordinates.
-    pub scalers: Vec<Scaler>,
-    /// The networks whose probabilities are averaged, each as the detail of its histograms.
-    pub members: Vec<usize>,
-    /// The embedder's name, and its embedding as it saved itself.
-    pub embedder: String,
-    pub embedding: String,
-}
-
-impl Description {
-    pub fn network(&self, parameters: &mut Parameters, member: usize) -> TorchResult<Net> {
-        let width = width(self.scalers.len(), self.members[member]);
-        Net::new(parameters, self.settings.preset, member, width, self.classes.len())
-    }
-
-    fn networks(&self, weights: &Weights, device: Device) -> TorchResult<Vec<Net>> {
-        let mut parameters = Parameters::saved(weights, device)?;
-        (0..self.members.len()).map(|member| self.network(&mut parameters, member)).collect()
-    }
-}
+const STEPS_PER_BATCH: usize = 600;
 
 struct Fitted {
     description: Description,
     embedding: Box<dyn Embedding>,
     weights: Weights,
+    packed: Ensemble<Cpu>,
 }
 
 /// A fitted [`Classifier`]. It is `Send + Sync`, and clones share their weights.
+///
+/// ```no_run
+/// use nilm_core::Classifier;
+///
+/// let model = nilm_lecrnn::LeCrnnModel::load("curves.safetensors")?;
+/// println!("{:?}", model.classify(&[&[2000.; 64]])?);
+/// # Ok::<(), nilm_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct LeCrnnModel {
     fitted: Arc<Fitted>,
@@ -58,24 +39,34 @@ pub struct LeCrnnModel {
 }
 
 impl LeCrnnModel {
-    pub(crate) fn new(mut description: Description, embedding: Box<dyn Embedding>, weights: Weights) -> Self {
+    pub(crate) fn new(mut description: Description, embedding: Box<dyn Embedding>, weights: Weights) -> Result<Self> {
         description.settings.observer = Default::default();
-        Self { fitted: Arc::new(Fitted { description, embedding, weights }), device: Device::Cpu }
+        let packed = Ensemble::new(&Cpu::new(), &description, &weights)?;
+        Ok(Self { fitted: Arc::new(Fitted { description, embedding, weights, packed }), device: Device::Cpu })
     }
 
     /// Reads a model file. The model runs on the CPU until it is moved by [`on`](Self::on).
+    ///
+    /// # Errors
+    /// [`Error::Io`], and those of [`from_bytes`](Self::from_bytes).
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         load_model(path.as_ref(), Self::from_bytes)
     }
 
     /// Reads a model from the bytes of its file.
+    ///
+    /// # Errors
+    /// [`Error::ModelFile`] if they are damaged or hold something else, and [`Error::NewerModel`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Self::from_bytes_with(bytes, &Eigenmaps::default())
     }
 
     /// Reads a model that was trained with an embedder of your own.
+    ///
+    /// # Errors
+    /// As for [`from_bytes`](Self::from_bytes), and those of the embedder.
     pub fn from_bytes_with(bytes: &[u8], embedder: &dyn Embedder) -> Result<Self> {
-        let (description, weights): (Description, _) = decode_model(KIND, bytes)?;
+        let (description, weights): (Description, _) = decode_model(bytes)?;
         let embedder =
             [embedder, &Identity].into_iter().find(|known| known.name() == description.embedder).ok_or_else(|| {
                 Error::ModelFile(format!(
@@ -87,25 +78,39 @@ impl LeCrnnModel {
             return Err(Error::ModelFile("it has no network or no classes".into()));
         }
         description.members.iter().try_for_each(|&detail| Error::check_setting("detail", detail, ..=FULL_DETAIL))?;
-        description.networks(&weights, Device::Cpu)?;
         let embedding = embedder.restore(&description.embedding)?;
-        Ok(Self::new(description, embedding, weights))
+        Self::new(description, embedding, weights)
     }
 
     /// Writes one safetensors file, atomically. The embedding is in it.
+    ///
+    /// # Errors
+    /// [`Error::Io`].
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let bytes = self.to_bytes()?;
         write_atomically(path.as_ref(), |out| out.write_all(&bytes))
     }
 
     /// The bytes of the model's file.
+    ///
+    /// # Errors
+    /// [`Error::ModelFile`] if it is too large for the format.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        encode_model(KIND, &self.fitted.description, &self.fitted.weights)
+        encode_model(&self.fitted.description, &self.fitted.weights)
     }
 
     /// The same model, running on `device`.
+    ///
+    /// # Errors
+    /// [`Error::Device`] if the device is absent, and [`Error::Setting`] for a GPU without the feature `train`.
     pub fn on(self, device: Device) -> Result<Self> {
-        Ok(Self { device: device.available()?, ..self })
+        if device != Device::Cpu {
+            #[cfg(feature = "train")]
+            nilm_torch::Torch::on(device)?;
+            #[cfg(not(feature = "train"))]
+            return Err(device.needs_libtorch());
+        }
+        Ok(Self { device, ..self })
     }
 
     /// The settings that it was trained with.
@@ -113,22 +118,17 @@ impl LeCrnnModel {
         &self.fitted.description.settings
     }
 
-    fn run(&self, curves: &[Embedded]) -> TorchResult<Array2<f32>> {
-        let Fitted { description, weights, .. } = &*self.fitted;
-        let nets = description.networks(weights, self.device)?;
-        let (mut probabilities, mut done) = (Array2::zeros((curves.len(), self.classes().len())), 0);
-        for alike in curves.chunk_by(|a, b| a.steps() == b.steps()) {
-            for batch in alike.chunks(STEPS_PER_BATCH.div_ceil(alike[0].steps())) {
-                let crops: Vec<_> = batch.iter().map(Embedded::whole).collect();
-                for (net, &detail) in nets.iter().zip(&description.members) {
-                    let logits = net.forward(&Images::new(&crops, batch[0].steps(), detail, self.device)?, None)?;
-                    let own: Array2<f32> = array(&logits.f_softmax(2, None)?.f_mean_dim(0, false, None)?)?;
-                    probabilities.slice_mut(s![done..done + batch.len(), ..]).scaled_add(1.0 / nets.len() as f32, &own);
-                }
-                done += batch.len();
-            }
+    /// The probabilities for curves of one length.
+    fn run(&self, curves: &[Embedded]) -> Result<Array2<f32>> {
+        #[cfg(feature = "train")]
+        if self.device != Device::Cpu {
+            let torch = nilm_torch::Torch::on(self.device)?;
+            let Fitted { description, weights, .. } = &*self.fitted;
+            return nilm_torch::on_this_thread(|| {
+                Ensemble::new(&torch, description, weights)?.probabilities(&torch, curves)
+            });
         }
-        Ok(probabilities)
+        self.fitted.packed.probabilities(&Cpu::new(), curves)
     }
 }
 
@@ -144,8 +144,10 @@ impl Classifier for LeCrnnModel {
         for curves in curves.chunks(CURVES_PER_PIECE) {
             let coordinates = cut::coordinates(&**embedding, &cut::points(settings, curves))?;
             let curves = cut::embedded(settings, curves, &coordinates, scalers)?;
-            let parts = curves.chunks(curves.len().div_ceil(workers(self.device))).collect();
-            for part in side_by_side(parts, |curves| self.run(curves)) {
+            let alike = curves.chunk_by(|a, b| a.steps() == b.steps());
+            let batches: Vec<_> =
+                alike.flat_map(|alike| alike.chunks(STEPS_PER_BATCH.div_ceil(alike[0].steps()))).collect();
+            for part in batches.into_par_iter().map(|batch| self.run(batch)).collect::<Vec<_>>() {
                 probabilities.append(Axis(0), part?.view()).map_err(|cause| Error::data("curves", cause))?;
             }
         }

@@ -1,6 +1,5 @@
-use nilm_core::{Embedder, Observer, Plugged};
-use nilm_eigenmaps::Eigenmaps;
-use nilm_torch::Device;
+use nilm_core::{Embedder, Observer};
+use nilm_nn::{Device, Plugged};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -20,18 +19,32 @@ pub enum Preset {
 
 /// Settings for training a [`LeCrnnModel`](crate::LeCrnnModel).
 ///
-/// They serialise under the names of their methods. A plugged-in embedder or observer is left out.
+/// Each is set by a method and read from the field of the same name. They serialise under those
+/// names. A plugged-in embedder or observer is left out.
+///
+/// ```
+/// let settings = nilm_lecrnn::LeCrnn::paper().seed(7);
+/// assert_eq!((settings.seed, settings.sub_window), (7, 32));
+/// ```
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
+#[non_exhaustive]
 pub struct LeCrnn {
-    pub(crate) preset: Preset,
-    pub(crate) seed: u64,
-    pub(crate) device: Device,
-    pub(crate) steps: Option<usize>,
-    pub(crate) sub_window: usize,
-    pub(crate) validation: f64,
+    /// Which network to train.
+    pub preset: Preset,
+    /// Seeds everything random.
+    pub seed: u64,
+    /// Where to train.
+    pub device: Device,
+    /// The most training steps for each network.
+    pub steps: Option<usize>,
+    /// The samples in a sub-window.
+    pub sub_window: usize,
+    /// The fraction of each class's curves that is held out for early stopping.
+    pub validation: f64,
     #[serde(skip)]
-    embedder: Plugged<dyn Embedder>,
+    pub(crate) embedder: Plugged<dyn Embedder>,
     #[serde(skip)]
     pub(crate) observer: Plugged<dyn Observer>,
 }
@@ -98,12 +111,5 @@ impl LeCrnn {
     /// Reports progress to `observer`, which can also cancel the fit.
     pub fn observer(self, observer: impl Observer + 'static) -> Self {
         Self { observer: Plugged(Some(Arc::new(observer))), ..self }
-    }
-
-    pub(crate) fn sub_window_embedder(&self) -> Arc<dyn Embedder> {
-        self.embedder.0.clone().unwrap_or_else(|| match self.preset {
-            Preset::Cnn => Arc::new(nilm_core::Identity),
-            _ => Arc::new(Eigenmaps::default().components(32).landmarks(4000).seed(self.seed)),
-        })
     }
 }

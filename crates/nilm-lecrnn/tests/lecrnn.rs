@@ -1,4 +1,5 @@
 //! Classifying made-up appliances.
+#![cfg(feature = "train")]
 
 use ndarray::{Array2, Axis};
 use nilm_core::{Classifier, Embedder, Embedding, Points, Result};

@@ -1,6 +1,5 @@
 //! Between libtorch's values and errors, and ours.
 
-use crate::Device;
 use ndarray::{Array, ArrayD, ArrayRef, Dimension};
 use nilm_core::Error;
 use tch::{TchError, Tensor};
@@ -20,7 +19,7 @@ impl From<Error> for Failure {
 
 impl From<TchError> for Failure {
     fn from(error: TchError) -> Self {
-        Self(Error::External(error.into()))
+        Self(external(error))
     }
 }
 
@@ -30,14 +29,21 @@ impl From<Failure> for Error {
     }
 }
 
-/// Copies an array to a device.
-pub fn tensor<D: Dimension>(values: &ArrayRef<f32, D>, device: Device) -> TorchResult<Tensor> {
+pub(crate) fn external(error: TchError) -> Error {
+    Error::External(error.into())
+}
+
+pub(crate) fn tensor<D: Dimension>(values: &ArrayRef<f32, D>, device: tch::Device) -> TorchResult<Tensor> {
     let shape: Vec<i64> = values.shape().iter().map(|&len| len as i64).collect();
     let ordered = values.as_standard_layout();
-    Ok(Tensor::f_from_slice(ordered.as_slice().unwrap_or_default())?.f_view(&*shape)?.f_to_device(device.to_torch())?)
+    let ordered = ordered.as_slice().expect("the standard layout is contiguous");
+    Ok(Tensor::f_from_slice(ordered)?.f_view(&*shape)?.f_to_device(device)?)
 }
 
 /// Copies a tensor from its device.
+///
+/// # Errors
+/// If the device fails, or the tensor has another number of axes.
 pub fn array<D: Dimension>(tensor: &Tensor) -> TorchResult<Array<f32, D>> {
     let shape: Vec<usize> = tensor.size().iter().map(|&len| len as usize).collect();
     let mut values = vec![0.0; tensor.numel()];

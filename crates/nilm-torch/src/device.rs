@@ -1,69 +1,24 @@
 use nilm_core::{Error, Result};
-use serde::{Deserialize, Serialize};
-use std::fmt;
-use std::str::FromStr;
+use nilm_nn::Device;
 
-/// Where a network runs. It is written `cpu`, `cuda` or `cuda:N`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-#[non_exhaustive]
-pub enum Device {
-    /// The processor.
-    #[default]
-    Cpu,
-    /// The NVIDIA GPU with this number.
-    Cuda(usize),
-}
-
-impl Device {
-    /// The device itself, or an [`Error::Device`] if this machine and libtorch do not have it.
-    pub fn available(self) -> Result<Self> {
-        match self {
-            Self::Cuda(number) if number >= tch::Cuda::device_count() as usize => Err(Error::Device(self.to_string())),
-            _ => Ok(self),
-        }
-    }
-
-    pub(crate) fn to_torch(self) -> tch::Device {
-        match self {
-            Self::Cpu => tch::Device::Cpu,
-            Self::Cuda(number) => tch::Device::Cuda(number),
-        }
+/// libtorch's name for a device, or an [`Error::Device`] if this machine and libtorch do not have it.
+pub(crate) fn find(device: Device) -> Result<tch::Device> {
+    static LOADED: std::sync::Once = std::sync::Once::new();
+    LOADED.call_once(load_accelerators);
+    match device {
+        Device::Cpu => Ok(tch::Device::Cpu),
+        Device::Cuda(number) if number < tch::Cuda::device_count() as usize => Ok(tch::Device::Cuda(number)),
+        _ => Err(Error::Device(device.to_string())),
     }
 }
 
-impl fmt::Display for Device {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Cpu => write!(f, "cpu"),
-            Self::Cuda(number) => write!(f, "cuda:{number}"),
-        }
-    }
-}
-
-impl FromStr for Device {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let device = match name.to_lowercase().as_str() {
-            "cpu" => Some(Self::Cpu),
-            "cuda" => Some(Self::Cuda(0)),
-            other => other.strip_prefix("cuda:").and_then(|number| number.parse().ok()).map(Self::Cuda),
-        };
-        device.ok_or_else(|| Error::Setting { name: "device", cause: format!("`{name}` is not cpu, cuda or cuda:N") })
-    }
-}
-
-impl From<Device> for String {
-    fn from(device: Device) -> Self {
-        device.to_string()
-    }
-}
-
-impl TryFrom<String> for Device {
-    type Error = Error;
-
-    fn try_from(name: String) -> Result<Self> {
-        name.parse()
+/// The library `libtorch` has no code, so linkers drop it, but it is what brings CUDA in. Loading it
+/// here, and not by force at link time, spares the programs that never train.
+fn load_accelerators() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the name ends in a zero byte, and the library belongs with those that are already loaded.
+    // If it is not found, no GPU is either, which `find` reports.
+    unsafe {
+        libc::dlopen(c"libtorch.so".as_ptr(), libc::RTLD_LAZY | libc::RTLD_GLOBAL);
     }
 }

@@ -1,36 +1,29 @@
-//! What `nilm`'s networks share: layers, the training loop, devices and model files.
+//! Trains `nilm`'s networks on libtorch: a backend, the optimisers and the training loop.
 //!
-//! Most programs need only [`Device`] from here. The rest is for building a network of your own.
-//! Every random number comes from a ChaCha generator of its own fit, never from libtorch's
-//! process-wide one, and fitted [`Weights`] are plain data, so models are `Send + Sync`.
+//! Only fitting and CUDA need this crate. Every random number comes from a ChaCha generator of its
+//! own fit, never from libtorch's process-wide one, and fitted weights are plain arrays.
 //!
 //! ```
-//! use nilm_torch::{Device, Linear, Parameters, tensor};
+//! use nilm_nn::{Backend, Conv, Device};
+//! use nilm_torch::{Parameters, Torch};
 //!
-//! let mut parameters = Parameters::random(7, Device::Cpu)?;
-//! let layer = Linear::new(&mut parameters, "dense", 3, 2)?;
-//! let output = layer.forward(&tensor(&ndarray::array![[1., 2., 3.]], Device::Cpu)?)?;
-//! assert_eq!(output.size(), [1, 2]);
+//! let torch = Torch::on(Device::Cpu)?;
+//! let layer = Conv::dense(3, 2).build(&mut Parameters::random(7, torch), "dense")?;
+//! let output = torch.conv(&layer, &torch.tensor(ndarray::array![[[1., 2., 3.]]].view())?)?;
+//! assert_eq!(output.size(), [1, 1, 2]);
 //! # Ok::<(), nilm_core::Error>(())
 //! ```
 
+mod backend;
 mod convert;
 mod device;
-mod encoding;
-mod file;
-mod layers;
-mod memory;
 mod optimiser;
 mod parameters;
 mod threads;
 mod train;
 
-pub use convert::{Failure, TorchResult, array, tensor};
-pub use device::Device;
-pub use encoding::{compress, spread};
-pub use file::{FORMAT_VERSION, decode_model, encode_model, load_model};
-pub use layers::{Conv, Linear, Lstm, Padding, max_pool};
-pub use memory::keep_freed_memory;
-pub use parameters::{Parameters, Weights};
-pub use threads::{side_by_side, workers};
-pub use train::{Objective, Schedule, Stop, Training};
+pub use backend::Torch;
+pub use convert::{Failure, TorchResult, array};
+pub use parameters::Parameters;
+pub use threads::on_this_thread;
+pub use train::{Objective, Schedule};

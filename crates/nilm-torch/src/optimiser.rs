@@ -1,6 +1,6 @@
 //! Adam, and Muon for hidden weight matrices.
 
-use crate::{Schedule, TorchResult};
+use crate::convert::TorchResult;
 use tch::Tensor;
 
 const MOMENTUM: f64 = 0.9;
@@ -18,14 +18,14 @@ pub(crate) struct Optimiser {
 }
 
 impl Optimiser {
-    pub fn new(name: &str, weight: &Tensor, schedule: &Schedule) -> TorchResult<Self> {
-        let muon_rate = schedule.muon_rate.filter(|_| weight.dim() > 1 && !name.starts_with("head"));
+    /// Muon if it has a rate, and Adam otherwise.
+    pub fn new(weight: &Tensor, adam_rate: f64, muon_rate: Option<f64>) -> TorchResult<Self> {
         Ok(Self {
             // A detached tensor shares its values, and is changed in place without being tracked.
             weight: weight.f_detach()?,
             momentum: weight.f_zeros_like()?,
             squares: muon_rate.is_none().then(|| weight.f_zeros_like()).transpose()?,
-            peak_rate: muon_rate.unwrap_or(schedule.adam_rate),
+            peak_rate: muon_rate.unwrap_or(adam_rate),
             steps: 0,
         })
     }

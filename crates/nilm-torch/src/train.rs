@@ -1,9 +1,11 @@
+use crate::convert::TorchResult;
 use crate::optimiser::Optimiser;
-use crate::{Parameters, TorchResult, Weights, side_by_side, workers};
+use crate::parameters::Parameters;
+use crate::threads::{side_by_side, workers};
 use nilm_core::{Error, Observer, Progress};
+use nilm_nn::{Role, Source, Stop, Training, Weights};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use serde::{Deserialize, Serialize};
 use tch::Tensor;
 
 /// How often in a full schedule the validation loss is measured.
@@ -41,35 +43,10 @@ pub struct Schedule {
     pub batch: usize,
     /// Adam's peak learning rate.
     pub adam_rate: f64,
-    /// If set, weight matrices whose name does not start with `head` follow Muon at this peak rate.
+    /// If set, [hidden](Role::Hidden) weights follow Muon at this peak rate.
     pub muon_rate: Option<f64>,
     /// Seeds the batches.
     pub seed: u64,
-}
-
-/// Why training ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Stop {
-    /// It took all its steps.
-    Finished,
-    /// The validation loss had stopped falling.
-    Early,
-}
-
-/// How one network's training went.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Training {
-    /// What was trained.
-    pub task: String,
-    /// The steps taken.
-    pub steps: usize,
-    /// Why it ended.
-    pub stop: Stop,
-    /// The validation loss of the weights that were kept: the lowest that was seen.
-    pub validation_loss: Option<f64>,
 }
 
 /// One thread's part of the training.
@@ -81,6 +58,9 @@ struct Shard<N> {
 
 impl Schedule {
     /// Trains `parameters`, and gives the weights with the lowest validation loss, or else the last.
+    ///
+    /// # Errors
+    /// [`Error::NotConverged`] if the loss stops being a number, and [`Error::Cancelled`] by the observer.
     pub fn train(
         &self,
         task: &str,
@@ -92,21 +72,23 @@ impl Schedule {
         Error::check_setting("steps", steps, 1..=10_000_000)?;
         Error::check_setting("batch", self.batch, 1..)?;
         let mut shards = vec![];
-        for index in 0..workers(parameters.device()).min(MAX_SHARDS).min(self.batch) {
+        for index in 0..workers(*parameters.backend()).min(MAX_SHARDS).min(self.batch) {
             let network = objective.network(&mut parameters)?;
-            let tensors =
-                parameters.tensors.values().map(|tensor| tensor.f_set_requires_grad(true)).collect::<Result<_, _>>()?;
+            let tensors = parameters
+                .tensors
+                .values()
+                .map(|(tensor, _)| tensor.f_set_requires_grad(true))
+                .collect::<Result<_, _>>()?;
             let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
             rng.set_stream(1 + index as u64);
             shards.push(Shard { network, tensors, rng });
         }
-        let mut optimisers = parameters
-            .tensors
-            .iter()
-            .map(|(name, tensor)| Optimiser::new(name, tensor, self))
-            .collect::<TorchResult<Vec<_>>>()?;
+        let mut optimisers = vec![];
+        for (tensor, role) in parameters.tensors.values() {
+            optimisers.push(Optimiser::new(tensor, self.adam_rate, self.muon_rate.filter(|_| *role == Role::Hidden))?);
+        }
 
-        let mut training = Training { task: task.into(), steps, stop: Stop::Finished, validation_loss: None };
+        let mut training = Training::finished(task, steps);
         let (mut best, mut validation_loss, mut stale) = (None, None, 0);
         for step in 1..=steps {
             let loss = self.step(step, objective, &mut shards, &mut optimisers)?;
@@ -120,7 +102,7 @@ impl Schedule {
                     (best, training.validation_loss, stale) = (Some(parameters.weights()?), Some(loss), 0);
                 }
             }
-            let progress = Progress { task, step, steps, loss, validation_loss };
+            let progress = Progress::new(task, step, steps, loss).with_validation_loss(validation_loss);
             if observer.is_some_and(|observer| observer.observe(&progress).is_break()) {
                 return Err(Error::Cancelled.into());
             }
@@ -130,6 +112,15 @@ impl Schedule {
             }
         }
         Ok((best.map_or_else(|| parameters.weights(), Ok)?, training))
+    }
+
+    /// The share of the peak learning rate at a step.
+    fn pace(&self, step: usize) -> f64 {
+        const RISING: f64 = 0.03;
+        const FALLING: f64 = 0.7;
+        let done = step as f64 / self.steps as f64;
+        let left = (self.steps + 1 - step) as f64 / self.steps as f64;
+        (done / RISING).min(left / FALLING).min(1.0)
     }
 
     fn step<O: Objective>(
@@ -144,15 +135,14 @@ impl Schedule {
             let loss = tch::with_grad(|| objective.loss(&shard.network, self.batch.div_ceil(count), &mut shard.rng))?;
             Ok((loss.f_double_value(&[])?, Tensor::f_run_backward(&[loss], &shard.tensors, false, false)?))
         });
-        let (mut loss, mut updates) =
-            (0.0, optimisers.iter_mut().map(|optimiser| (optimiser, vec![])).collect::<Vec<_>>());
+        let mut loss = 0.0;
+        let mut updates: Vec<_> = optimisers.iter_mut().map(|optimiser| (optimiser, vec![])).collect();
         for result in results {
             let (part, gradients) = result?;
             loss += part / count as f64;
             updates.iter_mut().zip(gradients).for_each(|((_, parts), gradient)| parts.push(gradient));
         }
-        let (done, steps) = (step as f64, self.steps as f64);
-        let pace = (done / (0.03 * steps)).min((steps + 1.0 - done) / (0.7 * steps)).min(1.0);
+        let pace = self.pace(step);
         let updated = side_by_side(updates, |(optimiser, parts)| {
             optimiser.step(&parts[1..].iter().try_fold(parts[0].f_contiguous()?, |sum, part| sum.f_add(part))?, pace)
         });

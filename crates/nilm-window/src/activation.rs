@@ -1,4 +1,4 @@
-use crate::runs;
+use crate::runs::runs;
 use nilm_core::{Error, Recording, Result, Time, kilowatt_hours};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -75,6 +75,7 @@ fn mean(values: &[f32]) -> f32 {
 
 /// One run of an appliance.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Activation {
     /// When it switched on.
     pub start: Time,
@@ -86,6 +87,7 @@ pub struct Activation {
 
 /// The rule that turns an appliance's power into on/off states.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[must_use]
 pub struct OnOff {
     on_watts: f32,
     min_on: Duration,
@@ -109,6 +111,9 @@ impl OnOff {
     }
 
     /// The activations in `watts`, a submeter or an estimate on the rows of `recording`.
+    ///
+    /// # Errors
+    /// [`Error::Data`] unless there is one value for each row.
     pub fn activations<'a>(
         &self,
         recording: &Recording,
@@ -137,6 +142,9 @@ impl OnOff {
     }
 
     /// For each row, whether it lies in one of the [`activations`](Self::activations).
+    ///
+    /// # Errors
+    /// As for those.
     pub fn states<'a>(&self, recording: &Recording, watts: impl IntoIterator<Item = &'a f32>) -> Result<Vec<bool>> {
         let mut states = vec![false; recording.len()];
         for activation in self.activations(recording, watts)? {

@@ -1,4 +1,4 @@
-use crate::Windows;
+use crate::windows::Windows;
 use nilm_core::{Recording, Result};
 
 /// An appliance is active in a curve whose power spans this much.

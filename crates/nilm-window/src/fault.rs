@@ -1,16 +1,7 @@
-use crate::runs;
-use nilm_core::{Recording, Result, Time};
+use nilm_core::Time;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::ops::Range;
-use std::time::Duration;
-
-/// No live meter repeats every reading exactly for this long, and for this many rows.
-const FROZEN: (Duration, usize) = (Duration::from_secs(3600), 12);
-/// How far a submeter may stand above the nearby mains, since meters are not read at one instant.
-const SUBMETER_SLACK_WATTS: f32 = 4000.0;
-/// Far above any household connection.
-const MAX_MAINS_WATTS: f32 = 100_000.0;
 
 /// A kind of meter fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,9 +12,25 @@ pub enum FaultKind {
     Frozen,
     /// A reading that cannot be true: mains beyond 100 kW, or a submeter far above the mains.
     Spike,
+    /// The mains read 0 W for an hour or more, while a submeter drew power.
+    Dropout,
+    /// The mains read 0 W throughout.
+    AllZero,
+    /// The mains have the wrong sign.
+    Reversed,
+    /// The channel is in kilowatts, and was read as watts.
+    Kilowatts,
+    /// The submeter has no readings.
+    Empty,
+    /// The submeter's power is mostly negative.
+    Negative,
+    /// The submeter is often above the mains.
+    AboveMains,
+    /// The submeter includes other submeters.
+    Subtotal,
 }
 
-/// A stretch of readings that are not to be trusted.
+/// Readings that are not to be trusted: a stretch of them, or a whole channel.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Fault {
@@ -35,69 +42,37 @@ pub struct Fault {
     pub span: Range<Time>,
     /// How many rows.
     pub rows: usize,
+    /// For a subtotal, the submeters that it includes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub includes: Vec<String>,
+}
+
+impl FaultKind {
+    /// Whether such a fault is in a whole channel, and not in a stretch of it.
+    pub fn is_whole_channel(self) -> bool {
+        !matches!(self, Self::Frozen | Self::Spike | Self::Dropout)
+    }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind = match self.kind {
+        let cause = match self.kind {
             FaultKind::Frozen => "frozen readings",
             FaultKind::Spike => "impossible spike",
+            FaultKind::Dropout => "0 W while submeters draw power",
+            FaultKind::AllZero => "is all zero",
+            FaultKind::Reversed => "has its sign reversed, as from a clamp that is fitted backwards",
+            FaultKind::Kilowatts => "is in kW, but was read as watts; give its unit",
+            FaultKind::Empty => "is empty: it has no readings where the mains has",
+            FaultKind::Negative => "is negative: its sign is reversed, or it measures generation",
+            FaultKind::AboveMains => "is often above the mains: its scale or clock is wrong, or it has another supply",
+            FaultKind::Subtotal => &format!("is a subtotal that includes `{}`", self.includes.join("`, `")),
         };
         let channel = self.channel.as_deref().unwrap_or("every channel");
-        let start = jiff::Timestamp::from_microsecond(self.span.start.micros()).map_err(|_| fmt::Error)?;
-        write!(f, "{kind} in {channel}: {} rows from {start}", self.rows)
-    }
-}
-
-/// Finds meter faults, and gives the recording with NaN in their place.
-pub fn clean(recording: &Recording) -> Result<(Recording, Vec<Fault>)> {
-    let time = recording.time();
-    let fault = |kind, channel: Option<&str>, rows: Range<usize>| Fault {
-        kind,
-        channel: channel.map(String::from),
-        span: time[rows.start]..time[rows.end - 1] + Duration::from_micros(1),
-        rows: rows.len(),
-    };
-    let mut faults: Vec<_> = frozen(recording).map(|rows| fault(FaultKind::Frozen, None, rows)).collect();
-    for (name, values) in recording.channels() {
-        let spikes = runs(impossible(recording, name, values));
-        faults.extend(spikes.into_iter().map(|rows| fault(FaultKind::Spike, Some(name), rows)));
-    }
-    if faults.is_empty() {
-        return Ok((recording.clone(), faults));
-    }
-    let cleaned = recording.map_channels(|name, values| {
-        let mut values = values.to_vec();
-        for fault in faults.iter().filter(|fault| fault.channel.as_deref().is_none_or(|faulty| faulty == name)) {
-            values[recording.rows_within(fault.span.clone())].fill(f32::NAN);
+        if self.kind.is_whole_channel() {
+            return write!(f, "`{channel}` {cause}");
         }
-        values
-    })?;
-    Ok((cleaned, faults))
-}
-
-fn frozen(recording: &Recording) -> impl Iterator<Item = Range<usize>> {
-    let (time, mains) = (recording.time(), recording.mains());
-    let channels: Vec<_> = recording.channels().map(|(_, values)| values).collect();
-    let repeats = (0..time.len()).map(|row| {
-        let same = |values: &&[f32]| values[row].to_bits() == values[row - 1].to_bits();
-        row > 0
-            && !mains[row].is_nan()
-            && time[row] - time[row - 1] <= recording.max_step()
-            && channels.iter().all(same)
-    });
-    runs(repeats)
-        .into_iter()
-        .filter(|rows| time[rows.end - 1] - time[rows.start - 1] >= FROZEN.0 && rows.len() >= FROZEN.1)
-}
-
-fn impossible<'a>(recording: &'a Recording, name: &str, values: &'a [f32]) -> impl Iterator<Item = bool> + 'a {
-    let bounded_by_mains = recording.submeter(name).is_some() && !recording.has_unmetered_generation();
-    let (mains, generation) = (recording.mains(), recording.generation());
-    values.iter().enumerate().map(move |(row, &watts)| {
-        let exceeds =
-            |near: usize| watts > mains[near] + generation.map_or(0.0, |watts| watts[near]) + SUBMETER_SLACK_WATTS;
-        let mut nearby = row.saturating_sub(2)..mains.len().min(row + 3);
-        watts.abs() > MAX_MAINS_WATTS || (bounded_by_mains && watts > SUBMETER_SLACK_WATTS && nearby.all(exceeds))
-    })
+        let start = jiff::Timestamp::from_microsecond(self.span.start.micros()).map_err(|_| fmt::Error)?;
+        write!(f, "{cause} in {channel}: {} rows from {start}", self.rows)
+    }
 }

@@ -1,5 +1,5 @@
 //! Prepares power recordings for learning: resampling, cleaning, scaling, sliding windows, and
-//! on/off states.
+//! on/off states. [`Tiled`] feeds any recording to any network.
 //!
 //! ```
 //! use nilm_core::{Recording, Time};
@@ -16,18 +16,24 @@
 //! ```
 
 mod activation;
+mod audit;
 mod clean;
 mod curves;
 mod daily;
-mod resample;
+mod fault;
+mod grid;
+mod runs;
 mod scale;
+mod tiles;
 mod windows;
 
 pub use activation::{Activation, OnOff, Usage};
-pub use clean::{Fault, FaultKind, clean};
+pub use clean::{check_mains, clean};
 pub use curves::Curves;
 pub use daily::{DailyEnergy, daily_energy};
+pub use fault::{Fault, FaultKind};
+pub use grid::{Grid, resample};
 pub use jiff::{civil::Date, tz::TimeZone};
-pub use resample::{Grid, resample};
 pub use scale::Scaler;
-pub use windows::{Windows, runs, sections, sliding};
+pub use tiles::{Carry, Network, Prediction, Tiled, Tiles, Tiling};
+pub use windows::{Windows, block_len, copy_with_edges, sections, sliding};

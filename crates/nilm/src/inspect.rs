@@ -56,27 +56,26 @@ pub struct ApplianceSummary {
 
 impl Summary {
     /// Looks a recording over.
+    ///
+    /// # Errors
+    /// Those of [`clean`].
     pub fn of(recording: &Recording) -> Result<Self> {
         let (cleaned, faults) = clean(recording)?;
-        let energy = |watts: &[f32]| {
-            let known = cleaned.spans().zip(watts).filter(|(_, watts)| !watts.is_nan());
-            known.fold(0.0, |sum, (span, &watts)| sum + kilowatt_hours(watts, span.end - span.start))
-        };
-        let appliances = cleaned.submeters().zip(recording.submeters()).map(|((name, watts), (_, recorded))| {
-            let on_watts = Usage::find(watts.iter().copied()).map(|usage| usage.on_watts);
-            let activations =
-                OnOff::above(on_watts.unwrap_or(f32::MAX)).min_off(PAUSE).activations(&cleaned, watts)?.len();
-            let kilowatt_hours = energy(recorded);
-            Ok(ApplianceSummary {
+        let mut appliances = vec![];
+        for ((name, sound), (_, recorded)) in cleaned.submeters().zip(recording.submeters()) {
+            let on_watts = Usage::find(sound.iter().copied()).map(|usage| usage.on_watts);
+            let rule = OnOff::above(on_watts.unwrap_or(f32::MAX)).min_off(PAUSE);
+            let kilowatt_hours = energy(recording, recorded);
+            appliances.push(ApplianceSummary {
                 name: name.into(),
                 kilowatt_hours,
-                faulty_kilowatt_hours: kilowatt_hours - energy(watts),
+                faulty_kilowatt_hours: kilowatt_hours - energy(recording, sound),
                 on_watts,
-                activations,
-            })
-        });
+                activations: rule.activations(recording, sound)?.len(),
+            });
+        }
         let gap_kilowatt_hours = recording.gap_energy().iter().fold(0.0, |sum, gap| sum + gap.kilowatt_hours);
-        let in_rows = energy(recording.mains());
+        let in_rows = energy(recording, recording.mains());
         Ok(Self {
             rows: recording.len(),
             span: recording.time()[0]..recording.time()[recording.len() - 1] + recording.period(),
@@ -86,54 +85,78 @@ impl Summary {
             faults,
             mains_kilowatt_hours: in_rows + gap_kilowatt_hours,
             gap_kilowatt_hours,
-            faulty_kilowatt_hours: in_rows - energy(cleaned.mains()),
+            faulty_kilowatt_hours: in_rows - energy(recording, cleaned.mains()),
             unmetered_generation: recording.has_unmetered_generation(),
-            appliances: appliances.collect::<Result<_>>()?,
+            appliances,
         })
     }
+
+    fn write_gaps(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\ngaps      {}", self.gaps.len())?;
+        if self.gap_kilowatt_hours != 0.0 {
+            write!(f, ", with {:.3} kWh of the mains", self.gap_kilowatt_hours)?;
+        }
+        for gap in self.gaps.iter().take(SHOWN) {
+            write!(f, "\n          {}", dates(gap))?;
+        }
+        Ok(())
+    }
+
+    fn write_faults(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\nfaults    {}, with {:.3} kWh of the mains", self.faults.len(), self.faulty_kilowatt_hours)?;
+        for (index, fault) in self.faults.iter().enumerate() {
+            if index < SHOWN || fault.kind.is_whole_channel() {
+                write!(f, "\n          {fault}")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write_appliances(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = self.appliances.iter().map(|appliance| appliance.name.chars().count()).fold(9, usize::max);
+        write!(
+            f,
+            "\n\n{:width$} {:>10} {:>10} {:>9} {:>11}",
+            "appliance", "kWh", "in faults", "on above", "activations"
+        )?;
+        for ApplianceSummary { name, kilowatt_hours, faulty_kilowatt_hours, on_watts, activations } in &self.appliances
+        {
+            let is_its_fault = |fault: &Fault| fault.kind.is_whole_channel() && fault.channel.as_ref() == Some(name);
+            let threshold = match on_watts {
+                Some(watts) => format!("{watts:.0} W"),
+                None if self.faults.iter().any(is_its_fault) => "faulty".into(),
+                None => "never on".into(),
+            };
+            write!(
+                f,
+                "\n{name:width$} {kilowatt_hours:>10.3} {faulty_kilowatt_hours:>10.3} {threshold:>9} {activations:>11}"
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// The kWh in the known ones of `watts`, on the rows of `recording`.
+fn energy(recording: &Recording, watts: &[f32]) -> f64 {
+    let known = recording.spans().zip(watts).filter(|(_, watts)| !watts.is_nan());
+    known.fold(0.0, |sum, (span, &watts)| sum + kilowatt_hours(watts, span.end - span.start))
+}
+
+fn dates(span: &Range<Time>) -> String {
+    let date = |time: Time| jiff::Timestamp::from_microsecond(time.micros()).unwrap_or_default();
+    format!("{} to {}", date(span.start), date(span.end))
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let span = |span: &Range<Time>| {
-            let [start, end] =
-                [span.start, span.end].map(|time| jiff::Timestamp::from_microsecond(time.micros()).unwrap_or_default());
-            format!("{start} to {end}")
-        };
-        writeln!(
-            f,
-            "span      {} ({:.1} days)",
-            span(&self.span),
-            (self.span.end - self.span.start).as_secs_f64() / 86_400.0
-        )?;
+        let days = (self.span.end - self.span.start).as_secs_f64() / 86_400.0;
+        let net = if self.unmetered_generation { ", net of export" } else { "" };
+        writeln!(f, "span      {} ({days:.1} days)", dates(&self.span))?;
         writeln!(f, "rows      {}, one every {} s", self.rows, self.period_seconds)?;
         writeln!(f, "channels  {}", self.channels.join(", "))?;
-        writeln!(
-            f,
-            "mains     {:.3} kWh{}",
-            self.mains_kilowatt_hours,
-            if self.unmetered_generation { ", net of export" } else { "" }
-        )?;
-        write!(f, "gaps      {}", self.gaps.len())?;
-        if self.gap_kilowatt_hours != 0.0 {
-            write!(f, ", with {:.3} kWh of the mains", self.gap_kilowatt_hours)?;
-        }
-        self.gaps.iter().take(SHOWN).try_for_each(|gap| write!(f, "\n          {}", span(gap)))?;
-        write!(f, "\nfaults    {}, with {:.3} kWh of the mains", self.faults.len(), self.faulty_kilowatt_hours)?;
-        self.faults.iter().take(SHOWN).try_for_each(|fault| write!(f, "\n          {fault}"))?;
-        let width = self.appliances.iter().map(|appliance| appliance.name.chars().count()).fold(9, usize::max);
-        if !self.appliances.is_empty() {
-            write!(
-                f,
-                "\n\n{:width$} {:>10} {:>10} {:>9} {:>11}",
-                "appliance", "kWh", "in faults", "on above", "activations"
-            )?;
-        }
-        self.appliances.iter().try_for_each(
-            |ApplianceSummary { name, kilowatt_hours, faulty_kilowatt_hours: faulty, on_watts, activations }| {
-                let threshold = on_watts.map_or("never on".into(), |watts| format!("{watts:.0} W"));
-                write!(f, "\n{name:width$} {kilowatt_hours:>10.3} {faulty:>10.3} {threshold:>9} {activations:>11}")
-            },
-        )
+        write!(f, "mains     {:.3} kWh{net}", self.mains_kilowatt_hours)?;
+        self.write_gaps(f)?;
+        self.write_faults(f)?;
+        if self.appliances.is_empty() { Ok(()) } else { self.write_appliances(f) }
     }
 }

@@ -1,7 +1,7 @@
 //! Non-intrusive load monitoring: what each appliance used, from a home's one meter.
 //!
 //! ```no_run
-//! # #[cfg(feature = "hybrid")] {
+//! # #[cfg(all(feature = "hybrid", feature = "train"))] {
 //! use nilm::prelude::*;
 //!
 //! let house = nilm::read("house.csv")?;
@@ -13,38 +13,48 @@
 //! # Ok::<(), nilm::Error>(())
 //! ```
 //!
-//! This crate gathers the others, each as a module. With default features off it builds with
-//! `cargo` alone. The networks link libtorch, and a program that uses them calls
-//! `nilm_build::link()` in its `build.rs`.
+//! This crate gathers the others, each as a module. It builds with `cargo` alone, and then reads,
+//! predicts and streams. The feature `train` adds fitting: that links libtorch, and a program that
+//! uses it calls `nilm_build::link()` in its `build.rs`.
 
 mod inspect;
+mod memory;
 
 pub use inspect::{ApplianceSummary, Summary};
+pub use memory::keep_freed_memory;
 pub use ndarray;
 pub use nilm_core::*;
-#[cfg(feature = "eigenmaps")]
+#[cfg(any(feature = "eigenmaps", feature = "lecrnn"))]
 pub use nilm_eigenmaps as eigenmaps;
 pub use nilm_eval::{self as eval, evaluate};
-pub use nilm_hull as hull;
 #[cfg(feature = "hybrid")]
 pub use nilm_hybrid as hybrid;
 pub use nilm_io::{self as io, read};
 #[cfg(feature = "lecrnn")]
 pub use nilm_lecrnn as lecrnn;
 #[cfg(any(feature = "hybrid", feature = "lecrnn"))]
-pub use nilm_torch::{Device, keep_freed_memory};
+pub use nilm_nn::Device;
+pub use nilm_sim as sim;
+pub use nilm_stream as stream;
 pub use nilm_window as window;
+
+/// Convex-hull data selection, and the split of rows that it makes.
+pub mod hull {
+    pub use nilm_core::{Partition, Selector};
+    pub use nilm_hull::*;
+}
 
 /// The traits, and the types that most programs name.
 pub mod prelude {
     pub use nilm_core::{Classifier, Disaggregator, Estimate, Observer, Recording, Sample, Selector, Time};
-    #[cfg(feature = "eigenmaps")]
+    #[cfg(any(feature = "eigenmaps", feature = "lecrnn"))]
     pub use nilm_eigenmaps::Eigenmaps;
     pub use nilm_eval::Split;
     pub use nilm_hull::{ApproxHull, CertifiedHull};
     #[cfg(feature = "hybrid")]
-    pub use nilm_hybrid::{Hybrid, HybridModel, Stream};
+    pub use nilm_hybrid::{Hybrid, HybridModel};
     pub use nilm_io::{Column, Reader, Unit};
     #[cfg(feature = "lecrnn")]
     pub use nilm_lecrnn::{LeCrnn, LeCrnnModel};
+    pub use nilm_stream::Stream;
 }

@@ -1,40 +1,76 @@
-//! Model files from each format version must keep opening, and keep giving the same answers.
+//! Files from each format version must keep opening, and keep giving the same answers.
 //!
-//! The files were trained briefly on the bundled AMPds2 days. Never write them again.
+//! The models were trained briefly on five days of AMPds2 (Makonin et al. 2016, CC BY 4.0). The `.npy`
+//! files hold what the release that wrote them gave for `simulated.csv`. Never write any of them again.
 #![cfg(all(feature = "hybrid", feature = "lecrnn"))]
 
-use approx::{assert_abs_diff_eq, assert_relative_eq};
-use nilm::ndarray::arr2;
+use approx::assert_abs_diff_eq;
+use ndarray_npy::ReadNpyExt;
+use nilm::ndarray::{Array2, Array3, Axis};
 use nilm::prelude::*;
 use std::time::Duration;
 
-const LATER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../data/ampds2-later.csv.gz");
+fn saved(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/saved/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
 
-fn saved(name: &str) -> String {
-    format!("{}/tests/saved/{name}.safetensors", env!("CARGO_MANIFEST_DIR"))
+/// The simulated readings, as if they were so many seconds apart.
+fn simulated(seconds: u64) -> Recording {
+    let house = nilm::read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/saved/simulated.csv")).unwrap();
+    let mains = Recording::regular(Time::from_seconds(0), Duration::from_secs(seconds), house.mains().to_vec());
+    mains.unwrap().with_reactive(house.reactive().unwrap().to_vec()).unwrap()
 }
 
 #[test]
 fn disaggregators_of_version_1() {
-    let later = nilm::read(LATER).unwrap();
-    // The live model took the rows as 8 s apart, which brings in the layers and features for fine data.
-    for (name, seconds, watts, on) in
-        [("v1-default", 60, 89.983, 0.13652), ("v1-live", 8, 80.975, 0.12904), ("v1-paper", 60, 245.687, 0.10437)]
-    {
-        let mains = Recording::regular(later.time()[0], Duration::from_secs(seconds), later.mains().to_vec()).unwrap();
-        let house = mains.with_channel("mains_q", later.reactive().unwrap().to_vec()).unwrap();
-        let estimate = HybridModel::load(saved(name)).unwrap().disaggregate(&house).unwrap();
-        assert_relative_eq!(estimate.watts().mean().unwrap(), watts, max_relative = 0.005);
-        assert_relative_eq!(estimate.on_probability().mean().unwrap(), on, max_relative = 0.0005);
+    for (name, seconds) in [("v1-default", 60), ("v1-default", 20), ("v1-live", 8), ("v1-live", 2), ("v1-paper", 60)] {
+        let expected = Array3::<f32>::read_npy(&*saved(&format!("{name}-at-{seconds}s.npy"))).unwrap();
+        let model = HybridModel::from_bytes(&saved(&format!("{name}.safetensors"))).unwrap();
+        let saved_again = HybridModel::from_bytes(&model.to_bytes().unwrap()).unwrap();
+        for model in [model, saved_again] {
+            let estimate = model.disaggregate(&simulated(seconds)).unwrap();
+            assert_abs_diff_eq!(estimate.watts(), expected.index_axis(Axis(0), 0), epsilon = 0.1);
+            assert_abs_diff_eq!(estimate.on_probability(), expected.index_axis(Axis(0), 1), epsilon = 1e-4);
+        }
     }
 }
 
 #[test]
 fn classifiers_of_version_1() {
-    let house = nilm::read(LATER).unwrap();
-    for (name, expected) in [("v1-lecrnn", [0.1207, 0.3659, 0.5133]), ("v1-lecrnn-paper", [0.1957, 0.2790, 0.5253])] {
-        let model = LeCrnnModel::load(saved(name)).unwrap();
+    let house = simulated(60);
+    let curves: Vec<&[f32]> = (0..16).map(|index| &house.mains()[100 * index..][..32 + 37 * index]).collect();
+    for name in ["v1-lecrnn", "v1-lecrnn-paper"] {
+        let model = LeCrnnModel::from_bytes(&saved(&format!("{name}.safetensors"))).unwrap();
         assert_eq!(model.classes(), ["dishwasher", "fridge", "heat_pump"]);
-        assert_abs_diff_eq!(model.probabilities(&[&house.mains()[..240]]).unwrap(), arr2(&[expected]), epsilon = 0.001);
+        let expected = Array2::<f32>::read_npy(&*saved(&format!("{name}.npy"))).unwrap();
+        assert_abs_diff_eq!(model.probabilities(&curves).unwrap(), expected, epsilon = 1e-4);
+    }
+}
+
+#[test]
+fn a_stream_state_of_version_1() {
+    // It was saved after the first 100 samples, of which the last seven still waited.
+    let model = HybridModel::from_bytes(&saved("v1-live.safetensors")).unwrap();
+    let mut stream = Stream::restore(&model, serde_json::from_slice(&saved("v1-live-state.json")).unwrap()).unwrap();
+    let mut updates: Vec<_> =
+        simulated(8).samples().skip(100).flat_map(|sample| stream.push(sample).unwrap()).collect();
+    updates.extend(stream.flush().unwrap());
+    let expected = Array3::<f32>::read_npy(&*saved("v1-live-at-8s.npy")).unwrap();
+    assert_eq!(updates.len(), expected.len_of(Axis(2)) - 93);
+    for (update, watts) in updates.iter().zip(expected.index_axis(Axis(0), 0).columns().into_iter().skip(93)) {
+        assert_abs_diff_eq!(update.watts[..], watts.to_vec()[..], epsilon = 0.1);
+    }
+}
+
+#[test]
+fn a_zeroed_block_is_found_in_every_version() {
+    let old = saved("v1-default.safetensors");
+    let new = HybridModel::from_bytes(&old).unwrap().to_bytes().unwrap();
+    for bytes in [old, new] {
+        for start in (0..bytes.len()).step_by(7 * 4096) {
+            let mut damaged = bytes.clone();
+            damaged[start..].iter_mut().take(4096).for_each(|byte| *byte = 0);
+            assert!(matches!(HybridModel::from_bytes(&damaged), Err(nilm::Error::ModelFile(_))), "{start}");
+        }
     }
 }

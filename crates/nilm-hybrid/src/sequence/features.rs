@@ -2,12 +2,10 @@
 //!
 //! Appliances differ mainly in the size of their steps, so steps and levels also go in as soft bins.
 
-use super::Shape;
-use ndarray::{Array3, ArrayView3};
-use nilm_torch::{compress, spread};
+use super::shape::Shape;
+use ndarray::{ArrayView1, ArrayView3, Axis, s};
+use nilm_nn::{Sparse, compress, compress_all, vectorised};
 
-/// Plain features for each channel.
-const SCALARS: usize = 6;
 /// Bins from zero to `TOP_WATTS`, evenly spaced in asinh(watts / `KNEE_WATTS`).
 const BINS: usize = 24;
 const KNEE_WATTS: f32 = 100.0;
@@ -15,70 +13,126 @@ const TOP_WATTS: f32 = 4000.0;
 /// Reactive power is smaller than active power by about this factor.
 const REACTIVE_GAIN: f32 = 3.0;
 
-const PER_CHANNEL: usize = SCALARS + 2 * BINS + 1;
-const PER_FLOOR: usize = 2 + BINS;
+/// The watts that make 1 in a linear feature, and the most that such a feature can be.
+const POWER_UNIT: f32 = 2000.0;
+const EXCESS_UNIT: f32 = 1500.0;
+const STEP_UNIT: f32 = 1000.0;
+const MAX_LINEAR: f32 = 50.0;
+/// The watts below which a compressed feature is linear.
+const EXCESS_KNEE: f32 = 50.0;
+const STEP_KNEE: f32 = 20.0;
 
+/// How many features there are.
 pub(super) fn count(shape: &Shape, channels: usize) -> usize {
-    channels * PER_CHANNEL + BINS + 1 + shape.floors.len() * PER_FLOOR
+    extract(shape, ndarray::Array3::zeros((0, channels, 0)).view(), 0).shape()[2]
 }
 
-/// From (crops, channels, cells) of watts to (crops, cells, features).
-pub(super) fn extract(shape: &Shape, crops: ArrayView3<f32>) -> Array3<f32> {
-    let (count_of_crops, channels, len) = crops.dim();
-    let (width, per_bin) = (count(shape, channels), BINS as f32 / compress(TOP_WATTS / KNEE_WATTS));
-    let mut features = Array3::zeros((count_of_crops, len, width));
-    let rows = features.as_slice_mut().unwrap_or_default().chunks_exact_mut(len * width);
-    for (crop, features) in crops.outer_iter().zip(rows) {
-        for (channel, watts) in crop.outer_iter().enumerate() {
-            let gain = if channel == 0 { 1.0 } else { REACTIVE_GAIN };
-            let watts: Vec<f32> = watts.iter().map(|watts| gain * watts).collect();
-            let base = rolling_minimum(
-                &watts,
-                shape.base_window,
-                if shape.ahead.is_some() { 0 } else { shape.base_window / 2 },
-            );
-            for (cell, features) in features.chunks_exact_mut(width).enumerate() {
-                let (now, excess) = (watts[cell], watts[cell] - base[cell]);
-                // Averaging splits a step over two samples, so the change over two shows its full size.
-                let [step, full_step] = [1, 2].map(|back| now - watts[cell.saturating_sub(back)]);
-                let (scalars, bins) = features[channel * PER_CHANNEL..][..PER_CHANNEL].split_at_mut(SCALARS);
-                let compressed = [excess / 50.0, step / 20.0, full_step / 20.0].map(|ratio| compress(ratio) / 2.0);
-                scalars[..3].copy_from_slice(
-                    &[now / 2000.0, excess / 1500.0, step / 1000.0].map(|linear| linear.clamp(-50.0, 50.0)),
-                );
-                scalars[3..].copy_from_slice(&compressed);
-                spread(bins, BINS as f32 + per_bin * compress(full_step / KNEE_WATTS), 1.0);
-                if channel == 0 {
-                    spread(
-                        &mut features[channels * PER_CHANNEL..][..=BINS],
-                        per_bin * compress(excess / KNEE_WATTS),
-                        1.0,
-                    );
-                }
-            }
-        }
-        // What has switched on lately, and is still on, stays in sight as the excess over a recent minimum.
-        let watts = crop.row(0).to_vec();
-        for (index, &window) in shape.floors.iter().enumerate() {
-            let floor = rolling_minimum(&watts, window, 0);
-            for ((features, now), floor) in features.chunks_exact_mut(width).zip(&watts).zip(floor) {
-                let (own, excess) = (&mut features[width - (index + 1) * PER_FLOOR..][..PER_FLOOR], now - floor);
-                own[..2].copy_from_slice(&[(excess / 1500.0).min(50.0), compress(excess / 50.0) / 2.0]);
-                spread(&mut own[2..], per_bin * compress(excess / KNEE_WATTS), 1.0);
-            }
-        }
+/// From (crops, channels, cells) of watts, the features of the cells from `first` on.
+pub(super) fn extract(shape: &Shape, crops: ArrayView3<f32>, first: usize) -> Sparse {
+    let ahead = if shape.ahead.is_some() { 0 } else { shape.base_window / 2 };
+    let mut features = Features(Sparse::new(crops.len_of(Axis(0)), crops.len_of(Axis(2)) - first));
+    let channels: Vec<Signal> =
+        (0..crops.len_of(Axis(1))).map(|channel| Signal::new(shape, crops, channel, first)).collect();
+    let excesses: Vec<_> = channels.iter().map(|signal| signal.excess(shape.base_window, ahead)).collect();
+    for (signal, excess) in channels.iter().zip(&excesses) {
+        let step = signal.change(1);
+        // Averaging splits a step over two samples, so the change over two shows its full size.
+        let full_step = signal.change(2);
+        features.linear(&signal.power(), POWER_UNIT);
+        features.linear(excess, EXCESS_UNIT);
+        features.linear(&step, STEP_UNIT);
+        features.compressed(excess, EXCESS_KNEE);
+        features.compressed(&step, STEP_KNEE);
+        features.compressed(&full_step, STEP_KNEE);
+        features.binned(&full_step, 2 * BINS + 1, BINS);
     }
-    features
+    features.binned(&excesses[0], BINS + 1, 0);
+    // What has switched on lately, and is still on, stays in sight as the excess over a recent minimum.
+    for &window in shape.floors.iter().rev() {
+        let excess = channels[0].excess(window, 0);
+        features.linear(&excess, EXCESS_UNIT);
+        features.compressed(&excess, EXCESS_KNEE);
+        features.binned(&excess, BINS, 0);
+    }
+    features.0
+}
+
+struct Features(Sparse);
+
+impl Features {
+    fn linear(&mut self, watts: &[f32], unit: f32) {
+        vectorised(
+            #[inline(always)]
+            || self.0.push(watts.iter().map(|watts| (watts / unit).clamp(-MAX_LINEAR, MAX_LINEAR))),
+        );
+    }
+
+    fn compressed(&mut self, watts: &[f32], knee: f32) {
+        self.0.push(compress_all(watts, knee).iter().map(|value| value / 2.0));
+    }
+
+    /// So many soft bins, of which the one at `zero` is for 0 W.
+    fn binned(&mut self, watts: &[f32], bins: usize, zero: usize) {
+        let per_unit = BINS as f32 / compress(TOP_WATTS / KNEE_WATTS);
+        let compressed = compress_all(watts, KNEE_WATTS);
+        vectorised(
+            #[inline(always)]
+            || self.0.push_bins(bins, compressed.iter().map(|value| zero as f32 + per_unit * value)),
+        );
+    }
+}
+
+/// One channel of each crop. Its methods give a value for each wanted cell of each crop in turn.
+struct Signal {
+    crops: Vec<Vec<f32>>,
+    /// The cells at each crop's start that are there only as the history of the others.
+    history: usize,
+}
+
+impl Signal {
+    fn new(shape: &Shape, crops: ArrayView3<f32>, channel: usize, first: usize) -> Self {
+        let gain = if channel == 0 { 1.0 } else { REACTIVE_GAIN };
+        let history = shape.floors.iter().copied().fold(shape.base_window.max(2), usize::max).min(first);
+        let scaled = |watts: ArrayView1<f32>| (&watts * gain).to_vec();
+        Self { crops: crops.slice(s![.., channel, first - history..]).outer_iter().map(scaled).collect(), history }
+    }
+
+    fn power(&self) -> Vec<f32> {
+        self.crops.iter().map(|watts| &watts[self.history..]).collect::<Vec<_>>().concat()
+    }
+
+    /// The power less that of so many cells before, or of the first.
+    fn change(&self, back: usize) -> Vec<f32> {
+        self.over(|watts| [&vec![watts[0]; back], watts].concat())
+    }
+
+    /// The power less its minimum in the `window` that ends so many cells `ahead`.
+    fn excess(&self, window: usize, ahead: usize) -> Vec<f32> {
+        self.over(|watts| rolling_minimum(watts, window, ahead))
+    }
+
+    fn over(&self, reference: impl Fn(&[f32]) -> Vec<f32>) -> Vec<f32> {
+        let mut differences = vec![];
+        for watts in &self.crops {
+            let reference = reference(watts);
+            differences
+                .extend(watts[self.history..].iter().zip(&reference[self.history..]).map(|(now, then)| now - then));
+        }
+        differences
+    }
 }
 
 /// The minimum over each `window` of values that ends `ahead` places after a position.
 fn rolling_minimum(values: &[f32], window: usize, ahead: usize) -> Vec<f32> {
     let mut minima = [&vec![f32::MAX; window - 1 - ahead], values, &vec![f32::MAX; ahead]].concat();
+    let mut wider = Vec::with_capacity(minima.len());
     // Each pass doubles the stretch that an entry covers.
     let mut covered = 1;
     while covered < window {
         let shift = covered.min(window - covered);
-        minima = minima.iter().zip(&minima[shift..]).map(|(&a, &b)| if a < b { a } else { b }).collect();
+        wider.clear();
+        wider.extend(minima.iter().zip(&minima[shift..]).map(|(&a, &b)| if a < b { a } else { b }));
+        std::mem::swap(&mut minima, &mut wider);
         covered += shift;
     }
     minima

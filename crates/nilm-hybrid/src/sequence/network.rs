@@ -1,130 +1,100 @@
-use super::{Shape, features};
-use crate::spec::{Network, Spec, Tiling};
-use ndarray::{Array1, ArrayView3};
-use nilm_torch::{Conv, Device, Lstm, Padding, Parameters, TorchResult, tensor};
-use nilm_window::Usage;
-use tch::Tensor;
+use super::features;
+use super::shape::Shape;
+use ndarray::ArrayView3;
+use nilm_core::Result;
+use nilm_nn::{Activation, Backend, Conv, Lstm, Padding, Source};
 
-/// Appliances are mostly off, so the gate starts from that guess.
-const GATE_PRIOR: f64 = -2.0;
-/// Training sees an appliance that is on for less of the time than this far more often than a home does.
-const RARE_SHARE: f32 = 0.02;
+const KERNEL: usize = 3;
 
 /// Residual convolutions at a few time scales, around an LSTM at the coarsest.
-pub(crate) struct Net<'a> {
-    shape: &'a Shape,
-    device: Device,
-    stem: Conv,
-    levels: Vec<Level>,
-    lstm: Lstm,
-    head: Conv,
-    /// For each appliance.
-    pub(super) mean_on_watts: Tensor,
-    pub(super) standby_watts: Tensor,
-    /// What prediction takes off the gate's logit for a rare appliance.
-    rarity: Tensor,
+pub(crate) struct Net<B: Backend> {
+    pub shape: Shape,
+    stem: B::Conv,
+    levels: Vec<Level<B>>,
+    lstm: B::Lstm,
+    head: B::Conv,
 }
 
-struct Level {
-    encoder: Vec<Conv>,
-    decoder: Vec<Conv>,
+struct Level<B: Backend> {
+    encoder: Vec<B::Conv>,
+    decoder: Vec<B::Conv>,
     /// From the level before, and back to it.
-    link: Option<Link>,
+    link: Option<Link<B>>,
 }
 
-struct Link {
-    stride: i64,
-    down: Conv,
-    up: Conv,
+struct Link<B: Backend> {
+    stride: usize,
+    down: B::Conv,
+    up: B::Conv,
 }
 
-impl<'a> Net<'a> {
-    pub fn new(parameters: &mut Parameters, spec: &Spec, shape: &'a Shape) -> TorchResult<Self> {
-        let device = parameters.device();
-        let (first, last) = (shape.levels[0].width, shape.levels[shape.levels.len() - 1].width);
-        let mut levels = vec![];
-        for (index, level) in shape.levels.iter().enumerate() {
-            let mut conv = |part: &str, inputs, outputs, kernel| {
-                Conv::new(parameters, &format!("level{index}.{part}"), inputs, outputs, kernel)
-            };
-            let mut blocks = |side: &str| {
-                (0..level.blocks)
-                    .map(|block| conv(&format!("{side}{block}"), level.width, level.width, 3))
-                    .collect::<TorchResult<_>>()
-            };
-            let (encoder, decoder) = (blocks("encoder")?, blocks("decoder")?);
-            let link = index.checked_sub(1).map(|before| -> TorchResult<_> {
-                let finer = shape.levels[before].width;
-                let down = conv("down", finer, level.width, level.stride)?;
-                Ok(Link { stride: level.stride as i64, down, up: conv("up", level.width, finer * level.stride, 1)? })
-            });
-            levels.push(Level { encoder, decoder, link: link.transpose()? });
-        }
-        let each = |level: fn(&Usage) -> f32| {
-            tensor(&Array1::from_iter(spec.loads.iter().map(|load| level(&load.usage))), device)
-        };
+impl<B: Backend> Net<B> {
+    pub fn new(source: &mut impl Source<B>, shape: &Shape, channels: usize, appliances: usize) -> Result<Self> {
+        let padding = if shape.ahead.is_some() { Padding::Causal } else { Padding::Centred };
+        let finest = shape.levels[0].width;
+        let coarsest = shape.levels[shape.levels.len() - 1].width;
+        let levels =
+            (0..shape.levels.len()).map(|index| Level::new(source, shape, index, padding)).collect::<Result<_>>()?;
         Ok(Self {
-            shape,
-            device,
-            stem: Conv::new(parameters, "stem", features::count(shape, spec.channels()), first, 3)?,
+            shape: shape.clone(),
             levels,
-            lstm: Lstm::new(parameters, "lstm", last, last, shape.ahead.is_none())?,
-            head: Conv::new(parameters, "head", first, 2 * spec.loads.len(), 1)?,
-            mean_on_watts: each(|usage| usage.mean_on_watts)?,
-            standby_watts: each(|usage| usage.standby_watts)?,
-            rarity: each(|usage| 0.5 * (RARE_SHARE / usage.on_share).ln().max(0.0))?,
+            stem: Conv::new(features::count(shape, channels), finest, KERNEL).padding(padding).build(source, "stem")?,
+            lstm: Lstm { inputs: coarsest, units: coarsest, is_bidirectional: shape.ahead.is_none() }
+                .build(source, "lstm")?,
+            head: Conv::new(finest, 2 * appliances, 1).output().build(source, "head")?,
         })
     }
 
-    /// From (crops, channels, cells) of watts to the gate's logit and the raw power, each as (crops,
-    /// cells, appliances). A causal network has none for the last cells. The raw power's softplus is
-    /// in units of the mean on-power.
-    pub(super) fn forward(&self, crops: ArrayView3<f32>) -> TorchResult<(Tensor, Tensor)> {
-        let (len, ahead) = (crops.dim().2 as i64, self.shape.ahead.unwrap_or(0) as i64);
-        let mut features = tensor(&features::extract(self.shape, crops), self.device)?;
-        if let missing @ 1.. = (-len).rem_euclid(self.shape.fold() as i64) {
-            features = features.f_constant_pad_nd([0, 0, 0, missing])?;
+    /// From (crops, channels, cells) of watts, a step for each cell from `first` on: each appliance's
+    /// raw gate, and then each one's raw power. In a causal network, a step speaks of an earlier cell.
+    pub fn forward(&self, backend: &B, crops: ArrayView3<f32>, first: usize) -> Result<B::Tensor> {
+        let hidden = backend.conv_sparse(&self.stem, &features::extract(&self.shape, crops, first))?;
+        let hidden = self.within(backend, 0, hidden)?;
+        backend.conv(&self.head, &hidden)
+    }
+
+    /// Runs one level, and those coarser than it.
+    fn within(&self, backend: &B, index: usize, mut hidden: B::Tensor) -> Result<B::Tensor> {
+        let level = &self.levels[index];
+        for block in &level.encoder {
+            hidden = backend.conv(block, &hidden)?;
         }
-        let hidden = self.through(&self.levels, self.stem.forward(&features, 1, self.padding())?)?;
-        let output = self.head.forward(&hidden, 1, Padding::None)?.f_narrow(1, ahead, len - ahead)?;
-        let appliances = output.size3()?.2 / 2;
-        let power = output.f_narrow(2, appliances, appliances)?.f_contiguous()?;
-        Ok((output.f_narrow(2, 0, appliances)?.f_add_scalar(GATE_PRIOR)?, power))
-    }
-
-    fn padding(&self) -> Padding {
-        if self.shape.ahead.is_some() { Padding::Causal } else { Padding::Centred }
-    }
-
-    fn through(&self, levels: &[Level], input: Tensor) -> TorchResult<Tensor> {
-        let Some((level, coarser)) = levels.split_first() else { return self.lstm.forward(&input) };
-        let block = |hidden: Tensor, (depth, conv): (usize, &Conv)| -> TorchResult<_> {
-            Ok(conv.forward(&hidden, 1 << depth, self.padding())?.f_relu_()?.f_add(&hidden)?)
+        let context = match self.levels.get(index + 1).and_then(|coarser| coarser.link.as_ref()) {
+            Some(link) => {
+                let coarse = self.within(backend, index + 1, backend.conv(&link.down, &hidden)?)?;
+                // A coarse step is known only once its last fine step is, so a causal network waits for that.
+                let delay = if self.shape.ahead.is_some() { link.stride - 1 } else { 0 };
+                backend.unfold(&backend.conv(&link.up, &coarse)?, link.stride, delay, backend.shape(&hidden)[1])?
+            }
+            None => backend.lstm(&self.lstm, &hidden)?,
         };
-        let hidden = level.link.as_ref().map_or(Ok(input.shallow_clone()), |link| link.down.forward_on_runs(&input))?;
-        let hidden = level.encoder.iter().enumerate().try_fold(hidden, block)?;
-        let hidden = self.through(coarser, hidden.shallow_clone())?.f_add(&hidden)?;
-        let hidden = level.decoder.iter().enumerate().rev().try_fold(hidden, block)?;
-        let Some(link) = &level.link else { return Ok(hidden) };
-        let finer = link.up.forward(&hidden, 1, Padding::None)?.f_reshape_as(&input)?;
-        // A coarse step is known only once its last fine step is, so a causal network waits for that.
-        Ok(if self.shape.ahead.is_some() {
-            finer.f_constant_pad_nd([0, 0, link.stride - 1, 1 - link.stride])?
-        } else {
-            finer
-        })
+        hidden = backend.add(context, &hidden)?;
+        for block in level.decoder.iter().rev() {
+            hidden = backend.conv(block, &hidden)?;
+        }
+        Ok(hidden)
     }
 }
 
-impl Network for Net<'_> {
-    fn predict(&self, tiles: ArrayView3<f32>) -> TorchResult<(Tensor, Tensor)> {
-        let Tiling { before, keep, .. } = self.shape.tiling();
-        let (logits, power) = self.forward(tiles)?;
-        let kept = |all: Tensor| all.f_narrow(1, before as i64, keep as i64);
-        let (logits, watts) =
-            (kept(logits)?.f_sub(&self.rarity)?, kept(power)?.f_softplus()?.f_mul(&self.mean_on_watts)?);
-        // The gate is hard, but for a ramp where it is in doubt.
-        let open = logits.f_add_scalar(1.0)?.f_div_scalar(2.0)?.f_clamp(0.0, 1.0)?;
-        Ok((logits.f_sigmoid()?, self.standby_watts.f_lerp_tensor(&watts, &open)?))
+impl<B: Backend> Level<B> {
+    fn new(source: &mut impl Source<B>, shape: &Shape, index: usize, padding: Padding) -> Result<Self> {
+        let level = shape.levels[index];
+        let block = Conv::new(level.width, level.width, KERNEL).padding(padding).activation(Activation::Residual);
+        let mut blocks = |side: &str| -> Result<Vec<_>> {
+            let build = |depth: usize| block.dilation(1 << depth).build(source, &format!("level{index}.{side}{depth}"));
+            (0..level.blocks).map(build).collect()
+        };
+        let encoder = blocks("encoder")?;
+        let decoder = blocks("decoder")?;
+        let mut link = None;
+        if let Some(finer) = shape.levels[..index].last() {
+            link = Some(Link {
+                stride: level.stride,
+                down: Conv::runs(finer.width, level.width, level.stride)
+                    .build(source, &format!("level{index}.down"))?,
+                up: Conv::new(level.width, finer.width * level.stride, 1).build(source, &format!("level{index}.up"))?,
+            });
+        }
+        Ok(Self { encoder, decoder, link })
     }
 }

@@ -1,0 +1,66 @@
+//! `nilm train`.
+
+use crate::args::Train;
+use crate::files::{check_output, read};
+use crate::notes::note;
+use crate::progress;
+use crate::reading::given;
+use anyhow::{Context, Result};
+use indicatif::ProgressBar;
+use nilm::Progress;
+use nilm::hybrid::Preset;
+use nilm::prelude::*;
+use std::io::{Write, stdout};
+use std::ops::ControlFlow;
+use std::path::Path;
+
+pub fn run(args: Train) -> Result<()> {
+    nilm::keep_freed_memory();
+    check_output(&args.out, args.recordings.iter().chain(&args.config).chain(&args.fine_tune))?;
+    let settings = settings(&args)?;
+    let start = args.fine_tune.map(HybridModel::load).transpose()?;
+    let houses = args.recordings.iter().map(|path| read(path, args.reading.reader())).collect::<Result<Vec<_>>>()?;
+
+    let bar = progress::bar(0);
+    let settings = settings.observer(observer(bar.clone()));
+    let model = match start {
+        Some(start) => settings.fine_tune(&start, &houses),
+        None => settings.fit(&houses),
+    };
+    bar.finish_and_clear();
+    let model = model?;
+    model.report().to_string().lines().for_each(note);
+    model.save(&args.out)?;
+    let names: Vec<&str> = model.appliances().iter().map(|appliance| appliance.name.as_str()).collect();
+    Ok(writeln!(stdout(), "wrote {}: {}", args.out.display(), names.join(", "))?)
+}
+
+fn settings(args: &Train) -> Result<Hybrid> {
+    let mut settings = match &args.config {
+        Some(path) => read_config(path).with_context(|| path.display().to_string())?,
+        None => Hybrid::default(),
+    };
+    let preset = args.preset.as_ref().map(|name| if name == "paper" { Preset::Paper } else { Preset::Default });
+    settings = given(settings, preset, Hybrid::preset);
+    settings = given(settings, args.seed, Hybrid::seed);
+    settings = given(settings, args.period, Hybrid::period);
+    settings = given(settings, args.look_ahead, Hybrid::look_ahead);
+    Ok(given(settings, args.device, Hybrid::device))
+}
+
+fn read_config(path: &Path) -> Result<Hybrid> {
+    Ok(toml::from_str(&std::fs::read_to_string(path)?)?)
+}
+
+fn observer(bar: ProgressBar) -> impl Observer {
+    move |progress: &Progress| {
+        if progress.step == 1 {
+            bar.reset();
+            bar.set_length(progress.steps as u64);
+            bar.set_prefix(progress.task.to_owned());
+        }
+        bar.set_message(format!("loss {:.3}", progress.validation_loss.unwrap_or(progress.loss)));
+        bar.set_position(progress.step as u64);
+        ControlFlow::Continue(())
+    }
+}

@@ -1,0 +1,56 @@
+use nilm_core::{Error, Result};
+use nilm_window::Tiling;
+use serde::{Deserialize, Serialize};
+
+/// The network's sizes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Shape {
+    /// The time scales, finest first. The LSTM runs on the last.
+    pub levels: Vec<Level>,
+    /// The cells in a training crop.
+    pub crop: usize,
+    /// The cells over which the base load is taken.
+    pub base_window: usize,
+    /// The cells before each one over which further, more recent, base loads are taken.
+    pub floors: Vec<usize>,
+    /// If set, the network is causal and reports each cell this many cells late.
+    pub ahead: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Level {
+    /// The steps of the level before that make one step here.
+    pub stride: usize,
+    pub width: usize,
+    /// Residual blocks on the way down, and as many on the way up.
+    pub blocks: usize,
+}
+
+impl Shape {
+    pub fn tiling(&self) -> Tiling {
+        let tiling = match self.ahead {
+            None => Tiling::whole(self.crop / 2, 7 * self.crop, self.crop / 2),
+            Some(ahead) => Tiling::causal(self.crop / 2, self.crop, ahead),
+        };
+        tiling.stride(self.fold())
+    }
+
+    /// The cells in one step of the coarsest level.
+    fn fold(&self) -> usize {
+        self.levels.iter().map(|level| level.stride).product()
+    }
+
+    pub fn check(&self) -> Result<()> {
+        Error::check_setting("levels", self.levels.len(), 1..=4)?;
+        for level in &self.levels {
+            Error::check_setting("stride", level.stride, 1..=32)?;
+            Error::check_setting("blocks", level.blocks, 0..=8)?;
+            Error::check_setting("width", level.width, 1..=4096)?;
+        }
+        Error::check_setting("crop", self.crop, self.fold().max(8)..=65_536)?;
+        for &window in self.floors.iter().chain([&self.base_window]) {
+            Error::check_setting("base_window", window, 1..=self.crop)?;
+        }
+        Error::check_setting("ahead", self.ahead.unwrap_or(0), 0..self.crop)
+    }
+}

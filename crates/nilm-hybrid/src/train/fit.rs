@@ -1,0 +1,150 @@
+use super::dataset::Dataset;
+use super::prepare::Houses;
+use super::{paper, sequence, sizing};
+use crate::engine::Fitted;
+use crate::familiarity::summaries;
+use crate::file::Description;
+use crate::load::Load;
+use crate::model::HybridModel;
+use crate::report::FitReport;
+use crate::settings::Hybrid;
+use crate::spec::{Architecture, Spec};
+use nilm_core::{Disaggregator, Error, Recording, Result};
+use nilm_hull::{CertifiedHull, Hull};
+use nilm_window::block_len;
+use std::sync::Arc;
+
+impl Hybrid {
+    /// Trains on one recording or on several, for every submeter that any of them has.
+    ///
+    /// Meter faults, submeters that cannot be right and appliances that are never on are left out:
+    /// see [`HybridModel::report`].
+    ///
+    /// # Errors
+    /// [`Error::Setting`] for a setting that is out of range or cannot apply, and for recordings of
+    /// very different periods. [`Error::Data`] if a recording's mains cannot be right, or if no
+    /// submeter is left. [`Error::Cancelled`] by the observer.
+    pub fn fit(&self, recordings: &(impl AsRef<[Recording]> + ?Sized)) -> Result<HybridModel> {
+        self.check()?;
+        let mut houses = Houses::cleaned(recordings.as_ref(), self)?;
+        let data_period = houses.period(self.period.is_some())?;
+        let period = sizing::cell_period(self, data_period);
+        let reactive = houses.share_reactive();
+        houses.resample(period, reactive)?;
+
+        let mut loads = vec![];
+        for name in houses.submeter_names() {
+            let threshold = self.on_watts.get(&name).copied();
+            match houses.usage(&name, threshold) {
+                Some(usage) => loads.push(Load { name, usage }),
+                None if threshold.is_some() => houses.report.unused.push((name, "is never above its `on_watts`")),
+                None => houses.report.unused.push((name, "is never on")),
+            }
+        }
+        if loads.is_empty() {
+            return Err(houses.nothing_to_learn("training needs one that is sound and sometimes on"));
+        }
+
+        let data = Dataset::new(&houses.recordings, &loads)?;
+        let ahead = sizing::cells_ahead(self, period, data_period);
+        let network = if self.is_paper() {
+            Architecture::Paper(sizing::paper_shape(self, &data, &loads, ahead)?)
+        } else {
+            Architecture::Sequence(sizing::sequence_shape(period, ahead))
+        };
+        self.train(Spec { period, data_period, reactive, loads, network }, &data, None, houses.report)
+    }
+
+    /// Adapts a fitted model to a few days from a new house.
+    ///
+    /// The network, period and appliances stay the model's, and so do the thresholds that were set
+    /// for it. An appliance that the new house does not meter is trained towards the model's own
+    /// estimates, so that it is not forgotten.
+    ///
+    /// # Errors
+    /// As for [`fit`](Self::fit), and [`Error::Setting`] for a setting that the model has fixed.
+    pub fn fine_tune(
+        &self,
+        model: &HybridModel,
+        recordings: &(impl AsRef<[Recording]> + ?Sized),
+    ) -> Result<HybridModel> {
+        let settings = self.continuing(model)?;
+        let mut houses = Houses::cleaned(recordings.as_ref(), self)?;
+        let mut spec = model.spec().clone();
+        houses.resample(spec.period, spec.reactive)?;
+        let (known, unknown): (Vec<_>, Vec<_>) =
+            houses.submeter_names().into_iter().partition(|name| spec.loads.iter().any(|load| load.name == *name));
+        houses.report.unused.extend(unknown.into_iter().map(|name| (name, "is not an appliance of the model")));
+        if known.is_empty() {
+            return Err(houses.nothing_to_learn("fine-tuning needs one that the model knows"));
+        }
+        for Load { name, usage } in &mut spec.loads {
+            let threshold = settings.on_watts.get(name).copied();
+            // The weights were learnt in units of the old mean power, so that one stays.
+            let unit = usage.mean_on_watts;
+            *usage = houses.usage(name, threshold).unwrap_or(*usage);
+            usage.mean_on_watts = unit;
+            usage.on_watts = threshold.unwrap_or(usage.on_watts);
+        }
+        for house in &mut houses.recordings {
+            let estimate = model.disaggregate(house)?;
+            for (load, watts) in spec.loads.iter().zip(estimate.watts().outer_iter()) {
+                if house.submeter(&load.name).is_none() {
+                    *house = house.clone().with_submeter(&load.name, watts.to_vec())?;
+                }
+            }
+        }
+        let data = Dataset::new(&houses.recordings, &spec.loads)?;
+        settings.train(spec, &data, Some(model.fitted()), houses.report)
+    }
+
+    /// These settings, with those that `model` has fixed.
+    fn continuing(&self, model: &HybridModel) -> Result<Self> {
+        let fixed = model.settings();
+        let changes = [
+            ("preset", self.preset.is_some() && self.is_paper() != fixed.is_paper()),
+            ("period", self.period.is_some_and(|seconds| seconds != model.period().as_secs_f64())),
+            ("look_ahead", self.look_ahead.is_some() && self.look_ahead != fixed.look_ahead),
+            ("window", !self.window.is_empty() && self.window != fixed.window),
+        ];
+        if let Some((name, _)) = changes.into_iter().find(|&(_, is_changed)| is_changed) {
+            return Err(Error::setting(name, "it is the fitted model's, and fine-tuning cannot change it"));
+        }
+        let mut settings = self.clone();
+        settings.preset = fixed.preset;
+        settings.period = fixed.period;
+        settings.look_ahead = fixed.look_ahead;
+        settings.window = fixed.window.clone();
+        settings.on_watts = fixed.on_watts.clone().into_iter().chain(self.on_watts.clone()).collect();
+        settings.check().map(|()| settings)
+    }
+
+    fn train(&self, spec: Spec, data: &Dataset, start: Option<&Fitted>, mut report: FitReport) -> Result<HybridModel> {
+        spec.check()?;
+        if let Some(share) = self.trained_share().filter(|_| self.share.is_none()) {
+            report.notes.push(format!("a selector without a `share` trains on {share} of the windows"));
+        }
+        let start_weights = start.map(|fitted| &fitted.weights);
+        let weights;
+        (weights, report.trainings) = match &spec.network {
+            Architecture::Sequence(shape) => sequence::train(self, &spec, shape, data, start_weights)?,
+            Architecture::Paper(shape) => paper::train(self, &spec, shape, data, start_weights)?,
+        };
+        let familiar = familiar_hull(data, &spec, start.map(|fitted| &fitted.description.familiar))?;
+        let mut settings = self.clone();
+        settings.observer = Default::default();
+        let fitted = Fitted { description: Description { settings, spec, familiar }, weights };
+        HybridModel::new(Arc::new(fitted), Arc::new(report), self.device)
+    }
+}
+
+/// The hull of the summaries of `data`, and of what an earlier hull covered.
+fn familiar_hull(data: &Dataset, spec: &Spec, earlier: Option<&Hull>) -> Result<Hull> {
+    let blocks: Vec<&[f32]> =
+        data.blocks(block_len(spec.period)).into_iter().map(|block| &data.consumption()[block]).collect();
+    let points = summaries(&blocks);
+    let settings = CertifiedHull::default().tolerance(0.02);
+    let Some(mut hull) = earlier.cloned() else { return Ok(settings.fit(&points)?) };
+    settings.extend(&mut hull, &points)?;
+    Ok(hull)
+}

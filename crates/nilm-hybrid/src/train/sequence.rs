@@ -1,0 +1,179 @@
+//! Trains the default network.
+
+use super::dataset::{Dataset, clamp_to};
+use super::remix::Remixer;
+use crate::familiarity::{compress, summary};
+use crate::sequence::{GATE_PRIOR, Net, Shape};
+use crate::settings::Hybrid;
+use crate::spec::Spec;
+use ndarray::{Array1, Array2, Array3, ArrayView3, Axis, s};
+use nilm_core::{Partition, Result};
+use nilm_nn::{Training, Weights};
+use nilm_torch::{Objective, Parameters, Schedule, Torch, TorchResult};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use std::ops::Range;
+use tch::{Reduction, Tensor};
+
+/// A batch holds about this many cells, in no fewer than `MIN_CROPS` crops.
+const CELLS_PER_BATCH: usize = 4096;
+const MIN_CROPS: usize = 8;
+/// A share of the mean on-power that is too small to be meant.
+const COLLAPSED_POWER: f64 = 0.002;
+const MAX_VALIDATION_BATCHES: usize = 32;
+
+pub(super) fn train(
+    settings: &Hybrid,
+    spec: &Spec,
+    shape: &Shape,
+    data: &Dataset,
+    start: Option<&Weights>,
+) -> TorchResult<(Weights, Vec<Training>)> {
+    let (kept, held_out) = divide(settings, shape, data)?;
+    let part = (kept != data.sections).then(|| data.part(&kept));
+    let training_data = part.as_ref().unwrap_or(data);
+
+    let days = training_data.len() as f64 * spec.period.as_secs_f64() / 86_400.0;
+    let (effort, pace) = if start.is_some() { (0.3, 0.5) } else { (1.0, 1.0) };
+    let steps = settings.steps.unwrap_or((effort * default_steps(days)) as usize);
+    let batch = (CELLS_PER_BATCH / shape.crop).max(MIN_CROPS);
+    let schedule = Schedule { steps, batch, adam_rate: 3e-3 * pace, muon_rate: Some(0.01 * pace), seed: settings.seed };
+    let remixer = Remixer::new(training_data, &spec.loads, spec.period.as_secs_f32());
+    let weights = balance(&remixer, spec, shape);
+    let torch = Torch::on(settings.device)?;
+    let objective = Crops { spec, shape, remixer, weights, data, held_out, torch };
+    let (weights, training) = schedule.train(
+        "training",
+        settings.initial_parameters(start, torch),
+        &objective,
+        settings.observer.0.as_deref(),
+    )?;
+    Ok((weights, vec![training]))
+}
+
+/// More days hold more to learn, but far from in proportion.
+fn default_steps(days: f64) -> f64 {
+    (2000.0 * days.powf(0.22)).clamp(2000.0, 8000.0)
+}
+
+type Stretches = Vec<Range<usize>>;
+
+/// The stretches to train on, and the blocks to validate on.
+fn divide(settings: &Hybrid, shape: &Shape, data: &Dataset) -> Result<(Stretches, Stretches)> {
+    let fraction = settings.held_out();
+    let (mut blocks, mut held_out) = (vec![], vec![]);
+    for (index, block) in data.blocks(shape.crop).into_iter().enumerate() {
+        let is_due = ((index + 1) as f64 * fraction) as usize > held_out.len();
+        if is_due { &mut held_out } else { &mut blocks }.push(block);
+    }
+    settings.check_held_out(held_out.len())?;
+    if let Some(share) = settings.trained_share() {
+        // Whole crops would nearly all be vertices, so the selector sees a few summaries of each.
+        let mut points = Array2::zeros((blocks.len(), summary(&[]).len() + data.targets.nrows()));
+        for (block, mut point) in blocks.iter().zip(points.outer_iter_mut()) {
+            let targets = data.targets.slice(s![.., block.clone()]);
+            let totals = targets.outer_iter().map(|watts| watts.iter().map(|watts| watts.max(0.0)).sum::<f32>());
+            let means = totals.map(|total| compress(total / block.len() as f32));
+            point.assign(&Array1::from_iter(summary(&data.consumption()[block.clone()]).into_iter().chain(means)));
+        }
+        let budget = (blocks.len() as f64 * share).ceil() as usize;
+        let chosen = Partition::new(&*settings.row_selector(), &points, budget, 0, settings.seed)?.train;
+        blocks = chosen.into_iter().map(|index| blocks[index].clone()).collect();
+    }
+    let mut stretches: Stretches = vec![];
+    for block in blocks {
+        match stretches.last_mut() {
+            Some(last) if last.end == block.start && data.section_of(block.start).start < block.start => {
+                last.end = block.end
+            }
+            _ => stretches.push(block),
+        }
+    }
+    Ok((stretches, held_out))
+}
+
+/// Gives rarely used appliances more weight in the loss, so that they are not just predicted as off.
+fn balance(remixer: &Remixer, spec: &Spec, shape: &Shape) -> Array1<f32> {
+    let (_, targets) = remixer.draw(&mut ChaCha8Rng::seed_from_u64(0), 256, shape.crop);
+    let weights = Array1::from_iter(targets.axis_iter(Axis(1)).zip(&spec.loads).map(|(watts, load)| {
+        let on = watts.iter().filter(|&&watts| watts > load.usage.on_watts).count();
+        (on as f32 / watts.len() as f32 + 0.003).sqrt().recip()
+    }));
+    &weights * (weights.len() as f32 / weights.sum())
+}
+
+struct Crops<'a> {
+    spec: &'a Spec,
+    shape: &'a Shape,
+    remixer: Remixer<'a>,
+    /// Each appliance's weight in the loss.
+    weights: Array1<f32>,
+    data: &'a Dataset,
+    held_out: Stretches,
+    torch: Torch,
+}
+
+impl Crops<'_> {
+    /// The gate's cross-entropy, the absolute error of the gated power, and that of the power where on.
+    fn loss_on(&self, net: &Net<Torch>, mains: ArrayView3<f32>, targets: ArrayView3<f32>) -> TorchResult<Tensor> {
+        let (loads, late) = (&self.spec.loads, self.shape.ahead.unwrap_or(0));
+        let output = net.forward(&self.torch, mains, 0)?.f_slice(1, late as i64, None, 1)?;
+        let logits = output.f_narrow(2, 0, loads.len() as i64)?.f_add_scalar(f64::from(GATE_PRIOR))?;
+        let raw = output.f_narrow(2, loads.len() as i64, loads.len() as i64)?.f_contiguous()?;
+        let power = raw.f_softplus()?;
+        let targets = targets.slice_move(s![.., .., ..logits.size3()?.1 as usize]).permuted_axes([0, 2, 1]);
+        let each = |value: &dyn Fn(f32, usize) -> f32| {
+            let known = |(index, appliance): (_, usize)| {
+                if f32::is_nan(targets[index]) { 0.0 } else { value(targets[index], appliance) }
+            };
+            self.torch.copy(&Array3::from_shape_fn(targets.dim(), |index| known((index, index.2))))
+        };
+        let on = each(&|watts, appliance| f32::from(watts > self.spec.loads[appliance].usage.on_watts))?;
+        let target = each(&|watts, appliance| watts / self.spec.loads[appliance].usage.mean_on_watts)?;
+        let weight = each(&|_, appliance| self.weights[appliance])?;
+
+        let standby = Array1::from_iter(loads.iter().map(|load| load.usage.standby_watts / load.usage.mean_on_watts));
+        let gated = self.torch.copy(&standby)?.f_lerp_tensor(&power, &logits.f_sigmoid()?)?;
+        let error = |estimate: &Tensor| estimate.f_sub(&target)?.f_abs();
+        // A rare appliance's power is pushed towards zero early on, where softplus has no slope left to
+        // come back by. The raw power still has.
+        let collapse = raw.f_neg()?.f_add_scalar(COLLAPSED_POWER.ln())?.f_relu()?;
+        let gate = logits.f_binary_cross_entropy_with_logits::<Tensor>(&on, None, None, Reduction::None)?;
+        let loss = gate.f_add(&error(&gated)?.f_mul_scalar(2.0)?)?.f_addcmul(&on, &error(&power)?.f_add(&collapse)?)?;
+        Ok(loss.f_mul(&weight)?.f_mean(None)?)
+    }
+}
+
+impl Objective for Crops<'_> {
+    type Network = Net<Torch>;
+
+    fn network(&self, parameters: &mut Parameters) -> TorchResult<Net<Torch>> {
+        Ok(Net::new(parameters, self.shape, self.spec.channels(), self.spec.loads.len())?)
+    }
+
+    fn loss(&self, net: &Net<Torch>, examples: usize, rng: &mut ChaCha8Rng) -> TorchResult<Tensor> {
+        let (mains, targets) = self.remixer.draw(rng, examples, self.shape.crop);
+        self.loss_on(net, mains.view(), targets.view())
+    }
+
+    fn validation_batches(&self) -> usize {
+        self.held_out.len().div_ceil(MIN_CROPS).min(MAX_VALIDATION_BATCHES)
+    }
+
+    fn validation_loss(&self, net: &Net<Torch>, batch: usize) -> TorchResult<Tensor> {
+        let stride = self.held_out.len().div_ceil(MIN_CROPS);
+        let blocks: Vec<_> =
+            self.held_out.iter().skip(batch * stride / self.validation_batches()).step_by(stride).collect();
+        let cut = |all: &Array2<f32>, pad: bool| {
+            Array3::from_shape_fn((blocks.len(), all.nrows(), self.shape.crop), |(crop, row, cell)| {
+                let block = blocks[crop];
+                if pad || cell < block.len() {
+                    all[[row, clamp_to(block, (block.start + cell) as isize)]]
+                } else {
+                    f32::NAN
+                }
+            })
+        };
+        self.loss_on(net, cut(&self.data.inputs, true).view(), cut(&self.data.targets, false).view())
+    }
+}

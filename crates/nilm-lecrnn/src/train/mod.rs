@@ -1,0 +1,4 @@
+//! Fitting, on libtorch.
+
+mod examples;
+mod fit;
