@@ -1,6 +1,7 @@
 //! Ways to present watts to a network.
 
-use crate::math::{ln, vectorised};
+use crate::math::ln;
+use crate::simd::vectorised;
 
 /// asinh, which is linear near zero and logarithmic beyond. This form is several times quicker than
 /// the standard one, and as exact as a feature needs.

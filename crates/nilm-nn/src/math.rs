@@ -5,14 +5,6 @@ use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 const MANTISSA_BITS: u32 = 23;
 
-/// Runs `work` with the widest vector instructions that this processor has.
-///
-/// That holds for the code that is inlined into it, so mark the closure `#[inline(always)]`.
-#[inline(always)]
-pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(work)
-}
-
 #[inline(always)]
 fn exp(x: f32) -> f32 {
     // Adding this leaves a number's nearest integer in the low bits.

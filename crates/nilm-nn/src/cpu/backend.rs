@@ -1,19 +1,16 @@
 use super::conv::PackedConv;
 use super::image::PackedImageConv;
 use super::lstm::PackedLstm;
-use super::simd::Vectors;
 use super::steps;
 use super::tensor::Tensor;
 use crate::backend::Backend;
 use crate::layers::{Activation, Conv, ImageConv, Lstm, LstmWeights, Padding};
+use crate::simd::Vectors;
 use crate::sparse::Sparse;
 use ndarray::{Array3, ArrayD, ArrayView2, ArrayView3, aview_mut1};
 use nilm_core::{Error, Result};
 use std::cell::RefCell;
 use std::collections::VecDeque;
-
-/// Set this to the most lanes that vectors may have, such as 8 for AVX2, to time a narrower processor.
-const MAX_LANES_VARIABLE: &str = "NILM_MAX_LANES";
 
 /// The backend that needs nothing but Rust. It runs on the calling thread, with the widest vector
 /// instructions that the processor has. Its layers are `Send + Sync`.
@@ -36,13 +33,7 @@ struct Memory {
 impl Cpu {
     /// With the widest vectors.
     pub fn new() -> Self {
-        static WIDEST: std::sync::LazyLock<Vectors> = std::sync::LazyLock::new(|| {
-            let most =
-                std::env::var(MAX_LANES_VARIABLE).ok().and_then(|lanes| lanes.parse().ok()).unwrap_or(usize::MAX);
-            let allowed = Vectors::available().into_iter().find(|vectors| vectors.lanes <= most);
-            allowed.unwrap_or(Vectors::of(pulp::Arch::Scalar))
-        });
-        Self { vectors: *WIDEST, memory: None }
+        Self { vectors: Vectors::widest(), memory: None }
     }
 
     /// One backend for each instruction set that this processor has. A layer runs only on the backend that built it.

@@ -1,28 +1,27 @@
 use super::matrix::{Matrix, Rows, Sums};
-use super::simd::Vectors;
-use super::tensor::Tensor;
+use super::tensor::{self, Aligned, Tensor};
+use super::winograd::Winograd;
 use crate::layers::{Activation, Conv};
+use crate::simd::Vectors;
 use crate::sparse::Sparse;
 
 /// Output rows are made this many at a time, so that they are still in cache for the activation.
-const ROWS_PER_CHUNK: usize = 240;
+const ROWS_PER_CHUNK: usize = 96;
 
 /// A convolution with its packed weights.
 pub struct PackedConv {
     pub(super) layer: Conv,
     vectors: Vectors,
     matrix: Matrix,
+    winograd: Option<Winograd>,
 }
 
 impl PackedConv {
     pub(super) fn new(vectors: Vectors, layer: Conv, weights: &[f32], biases: &[f32]) -> Self {
         let Conv { outputs, kernel, inputs, .. } = layer;
         let weight = |output, tap, input| weights[(output * kernel + tap) * inputs + input];
-        Self {
-            layer,
-            vectors,
-            matrix: Matrix::new(vectors, [outputs, kernel, inputs], weight, |output| biases[output]),
-        }
+        let matrix = Matrix::new(vectors, [outputs, kernel, inputs], weight, |output| biases[output]);
+        Self { layer, vectors, matrix, winograd: Winograd::new(vectors, layer, weight, biases) }
     }
 
     /// The output steps for so many input steps, with these zeros around them.
@@ -34,15 +33,21 @@ impl PackedConv {
     pub(super) fn apply(&self, x: &Tensor, zeros: (usize, usize)) -> Tensor {
         let mut out = Tensor::blank(self.vectors, [x.batch, self.steps(x.steps, zeros), self.layer.outputs]);
         let (pitch, stride) = (out.pitch, self.layer.stride());
-        let mut padded = vec![];
+        let mut padded = tensor::zeros(0);
         for item in 0..x.batch {
             for (chunk, sums) in out.item_mut(item).chunks_mut(ROWS_PER_CHUNK * pitch).enumerate() {
                 let count = sums.len() / pitch;
                 let first = (chunk * ROWS_PER_CHUNK * stride) as isize - zeros.0 as isize;
                 let len = (count - 1) * stride + self.layer.reach() + 1;
                 let values = with_zeros(x.item(item), first * x.pitch as isize, len * x.pitch, &mut padded);
-                let rows = Rows { values, count, row_step: stride * x.pitch, tap_step: self.layer.dilation * x.pitch };
-                self.matrix.multiply(rows, Sums::new(sums, pitch));
+                let done = self.winograd.as_ref().map_or(0, |winograd| winograd.apply(values, count, sums));
+                let rows = Rows {
+                    values: &values[done * x.pitch..],
+                    count: count - done,
+                    row_step: stride * x.pitch,
+                    tap_step: self.layer.dilation * x.pitch,
+                };
+                self.matrix.multiply(rows, Sums::new(&mut sums[done * pitch..], pitch));
                 self.activate(sums, &values[self.layer.zeros().0 * x.pitch..]);
             }
         }
@@ -65,7 +70,7 @@ impl PackedConv {
     fn activate(&self, sums: &mut [f32], input: &[f32]) {
         // Unlike `max`, this passes NaN on, and is one instruction.
         let relu = |sum: f32| if sum < 0.0 { 0.0 } else { sum };
-        self.vectors.arch.dispatch(
+        self.vectors.run(
             #[inline(always)]
             || match self.layer.activation {
                 Activation::None => {}
@@ -85,7 +90,7 @@ impl PackedConv {
 }
 
 /// `len` values from `start` on, with zeros beyond the ends. Only then are they copied, into `padded`.
-fn with_zeros<'a>(values: &'a [f32], start: isize, len: usize, padded: &'a mut Vec<f32>) -> &'a [f32] {
+fn with_zeros<'a>(values: &'a [f32], start: isize, len: usize, padded: &'a mut Aligned) -> &'a [f32] {
     let clamp = |at: isize| at.clamp(0, values.len() as isize) as usize;
     let inside = &values[clamp(start)..clamp(start + len as isize)];
     if inside.len() == len {

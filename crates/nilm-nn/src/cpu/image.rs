@@ -1,7 +1,7 @@
 use super::matrix::{Matrix, Rows, Sums};
-use super::simd::Vectors;
 use super::tensor::Tensor;
 use crate::layers::ImageConv;
+use crate::simd::Vectors;
 
 /// A 2-D convolution with its packed weights. Each row of the kernel is one tap.
 pub struct PackedImageConv {

@@ -1,8 +1,8 @@
 use super::matrix::{Matrix, Rows, Sums};
-use super::simd::Vectors;
 use super::tensor::Tensor;
 use crate::layers::{Lstm, LstmWeights};
 use crate::math::{sigmoid, tanh};
+use crate::simd::Vectors;
 use std::ops::Range;
 
 const GATES: usize = 4;
@@ -85,7 +85,7 @@ impl PackedLstm {
                 let outputs = Rows::plain(&state.values()[items.start * 2 * pitch..], items.len(), 2 * pitch);
                 let sums = Sums { values: gates.item_mut(step), row_step: GATES * pitch, accumulates: true };
                 direction.from_state.multiply(outputs, sums);
-                self.vectors.arch.dispatch(
+                self.vectors.run(
                     #[inline(always)]
                     || {
                         for (place, item) in items.clone().enumerate() {

@@ -1,7 +1,7 @@
 //! The matrix product that every layer comes down to, on weights that are packed once.
 
-use super::simd::Vectors;
 use super::tensor::{Aligned, zeros};
+use crate::simd::Vectors;
 use crate::sparse::Sparse;
 use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};

@@ -5,8 +5,8 @@ mod conv;
 mod image;
 mod lstm;
 mod matrix;
-mod simd;
 mod steps;
 mod tensor;
+mod winograd;
 
 pub use backend::{Carried, Cpu};

@@ -1,14 +1,14 @@
 //! The operations that have no weights.
 
-use super::simd::Vectors;
 use super::tensor::Tensor;
+use crate::simd::Vectors;
 use ndarray::ArrayView2;
 
 /// A tensor each of whose rows is made by `fill(item, step, row)`.
 #[inline(always)]
 fn by_rows(vectors: Vectors, shape: [usize; 3], mut fill: impl FnMut(usize, usize, &mut [f32])) -> Tensor {
     let mut out = Tensor::blank(vectors, shape);
-    vectors.arch.dispatch(
+    vectors.run(
         #[inline(always)]
         || {
             for item in 0..shape[0] {
@@ -22,7 +22,7 @@ fn by_rows(vectors: Vectors, shape: [usize; 3], mut fill: impl FnMut(usize, usiz
 }
 
 pub fn add(vectors: Vectors, x: &mut Tensor, y: &Tensor) {
-    vectors.arch.dispatch(
+    vectors.run(
         #[inline(always)]
         || {
             for (sum, value) in x.values_mut().iter_mut().zip(y.values()) {

@@ -1,4 +1,4 @@
-use super::simd::Vectors;
+use crate::simd::Vectors;
 use aligned_vec::{AVec, ConstAlign};
 use std::cell::RefCell;
 use std::slice::{ChunksExact, ChunksExactMut};
@@ -7,7 +7,7 @@ use std::slice::{ChunksExact, ChunksExactMut};
 pub type Aligned = AVec<f32, ConstAlign<64>>;
 
 /// The most buffers that a thread keeps for reuse, and the most values in one.
-const MAX_SPARES: usize = 12;
+const MAX_SPARES: usize = 16;
 const MAX_SPARE_LEN: usize = 1 << 20;
 
 thread_local! {

@@ -1,4 +1,16 @@
 use pulp::{Arch, Simd, WithSimd};
+use std::sync::LazyLock;
+
+/// Set this to the most lanes that vectors may have, such as 8 for AVX2, to time a narrower processor.
+const MAX_LANES_VARIABLE: &str = "NILM_MAX_LANES";
+
+/// Runs `work` with the widest vector instructions that this processor has.
+///
+/// That holds for the code that is inlined into it, so mark the closure `#[inline(always)]`.
+#[inline(always)]
+pub fn vectorised(work: impl FnOnce()) {
+    Vectors::widest().run(work);
+}
 
 /// An instruction set. Tensors and packed weights are laid out for its vectors.
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +34,17 @@ impl Vectors {
         all
     }
 
-    pub fn of(arch: Arch) -> Self {
+    pub fn widest() -> Self {
+        static WIDEST: LazyLock<Vectors> = LazyLock::new(|| {
+            let most = std::env::var(MAX_LANES_VARIABLE).ok().and_then(|lanes| lanes.parse().ok());
+            let allowed =
+                Vectors::available().into_iter().find(|vectors| most.is_none_or(|most| vectors.lanes <= most));
+            allowed.unwrap_or(Vectors::of(Arch::Scalar))
+        });
+        *WIDEST
+    }
+
+    fn of(arch: Arch) -> Self {
         struct Sizes;
         impl WithSimd for Sizes {
             type Output = (usize, usize);
@@ -33,6 +55,12 @@ impl Vectors {
         }
         let (lanes, registers) = arch.dispatch(Sizes);
         Self { arch, lanes, registers }
+    }
+
+    /// Runs `work`, which must be marked `#[inline(always)]`, with these instructions.
+    #[inline(always)]
+    pub fn run(&self, work: impl FnOnce()) {
+        self.arch.dispatch(work);
     }
 
     /// The values in a row that holds so many channels in whole vectors.
