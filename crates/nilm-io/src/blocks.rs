@@ -1,83 +1,79 @@
-//! A text file in blocks of whole lines.
+//! A text in blocks of whole lines.
 
-use crate::header::{Header, open, records};
-use crate::{MAX_COLUMNS, MAX_LINE_BYTES};
-use nilm_core::{Error, Result};
+use crate::input::Input;
+use nilm_core::Result;
 use std::io::Read;
-use std::path::Path;
 
-const BLOCKS_PER_ROUND: usize = 16;
+/// The longest line that is read, in bytes.
+pub const MAX_LINE_BYTES: usize = 1 << 20;
 
-/// Whole lines of a file, and the number of lines before them.
-pub(crate) struct Block {
-    pub text: Vec<u8>,
-    pub lines_before: usize,
-    pub is_last: bool,
+/// A remark in quotes may have this many line breaks.
+const MAX_LINES_IN_CELL: usize = 50;
+
+pub(crate) fn records(text: &[u8], separator: u8) -> csv::Reader<&[u8]> {
+    csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text)
 }
 
-/// The text after a file's header, cut at line ends.
+/// Whole lines of a text, and the number of lines before them.
+pub(crate) struct Block {
+    pub text: Vec<u8>,
+    pub lines: usize,
+    pub lines_before: usize,
+    pub is_last: bool,
+    /// The last byte of each line: `\n`, unless the text has none.
+    pub line_end: u8,
+}
+
+impl Block {
+    pub fn lines_in(&self, bytes: std::ops::Range<usize>) -> usize {
+        memchr::memchr_iter(self.line_end, &self.text[bytes]).count()
+    }
+}
+
 pub(crate) struct Blocks<'a> {
-    path: &'a Path,
-    text: Box<dyn Read + Send>,
-    partial_line: Vec<u8>,
+    input: Input<'a>,
+    text: Box<dyn Read + Send + 'a>,
+    rest: Vec<u8>,
     lines: usize,
 }
 
 impl<'a> Blocks<'a> {
-    pub fn new(path: &'a Path, header: &Header) -> Result<Self> {
-        let mut text = open(path)?;
-        text.read_exact(&mut vec![0; header.offset]).map_err(|cause| Error::io(path, cause))?;
-        Ok(Self { path, text, partial_line: vec![], lines: header.lines })
+    /// The blocks after the first `bytes`, which hold `lines`.
+    pub fn after(input: Input<'a>, bytes: usize, lines: usize) -> Result<Self> {
+        let mut text = Box::new(input.text()?);
+        text.read_exact(&mut vec![0; bytes]).map_err(|cause| input.io_error(cause))?;
+        Ok(Self { input, text, rest: vec![], lines })
     }
 
-    /// As many blocks as are parsed side by side.
-    pub fn round(&mut self) -> Result<Vec<Block>> {
-        std::iter::from_fn(|| self.next().transpose()).take(BLOCKS_PER_ROUND).collect()
-    }
-
-    fn next(&mut self) -> Result<Option<Block>> {
+    fn read(&mut self) -> Result<Option<Block>> {
         let mut text = Vec::with_capacity(MAX_LINE_BYTES);
-        text.append(&mut self.partial_line);
+        text.append(&mut self.rest);
         let room = (MAX_LINE_BYTES - text.len()) as u64;
-        self.text.by_ref().take(room).read_to_end(&mut text).map_err(|cause| Error::io(self.path, cause))?;
+        self.text.by_ref().take(room).read_to_end(&mut text).map_err(|cause| self.input.io_error(cause))?;
         let is_last = text.len() < MAX_LINE_BYTES;
+        let line_end = if text.contains(&b'\n') { b'\n' } else { b'\r' };
         if !is_last {
-            let too_long = || {
-                Error::parse(
-                    format!("{}, line {}", self.path.display(), self.lines + 1),
-                    format!("is longer than {MAX_LINE_BYTES} bytes"),
-                )
-            };
-            let end =
-                text.iter().rposition(|&byte| byte == b'\n').or_else(|| text.iter().rposition(|&byte| byte == b'\r'));
-            self.partial_line = text.split_off(end.ok_or_else(too_long)? + 1);
+            let too_long = || self.input.error_at(self.lines + 1, format!("is longer than {MAX_LINE_BYTES} bytes"));
+            self.rest = text.split_off(end_of_last_row(&text, line_end).ok_or_else(too_long)? + 1);
         }
-        let lines_before = self.lines;
-        self.lines += memchr::memchr_iter(b'\n', &text).count();
-        Ok((!text.is_empty()).then_some(Block { text, lines_before, is_last }))
+        let lines = memchr::memchr_iter(line_end, &text).count();
+        let block = Block { text, lines, lines_before: self.lines, is_last, line_end };
+        self.lines += lines;
+        Ok((!block.text.is_empty()).then_some(block))
     }
 }
 
-/// The distinct texts in one column, in order of appearance.
-pub(crate) fn distinct(path: &Path, header: &Header, place: usize) -> Result<Vec<String>> {
-    let (mut blocks, mut found) = (Blocks::new(path, header)?, Vec::<String>::new());
-    while let Some(block) = blocks.next()? {
-        for record in records(&block.text, header.separator)
-            .byte_records()
-            .flatten()
-            .filter(|record| record.len() >= header.names.len())
-        {
-            let text = String::from_utf8_lossy(record[place].trim_ascii());
-            if !text.is_empty()
-                && !header.names[place].matches(&text)
-                && !found.iter().rev().any(|earlier| *earlier == text)
-            {
-                found.push(text.into_owned());
-            }
-            if found.len() > MAX_COLUMNS {
-                return Err(Error::parse(path.display(), format!("it has more than {} entities", MAX_COLUMNS)));
-            }
-        }
+impl Iterator for Blocks<'_> {
+    type Item = Result<Block>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.read().transpose()
     }
-    Ok(found)
+}
+
+/// The last line end that is outside quotes, or else the very last.
+fn end_of_last_row(text: &[u8], line_end: u8) -> Option<usize> {
+    let mut ends = memchr::memrchr_iter(line_end, text).take(MAX_LINES_IN_CELL).peekable();
+    let last = *ends.peek()?;
+    Some(ends.find(|&end| memchr::memchr_iter(b'"', &text[..end]).count().is_multiple_of(2)).unwrap_or(last))
 }

@@ -1,6 +1,6 @@
 //! From wall-clock times to instants, across clock changes.
 
-use crate::stamp::{instant, wall_in_utc};
+use jiff::SignedDuration;
 use jiff::civil::{DateTime, Weekday};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use nilm_core::{Recording, Time};
@@ -15,40 +15,60 @@ pub(crate) struct Twice {
     pub later: Time,
 }
 
-/// The first instant at which clocks showed `wall` and any second one, or else why there is none.
-pub(crate) fn instants(wall: DateTime, zone: Option<&TimeZone>) -> Result<(Time, Option<Time>), String> {
-    let at = |offset| instant(wall, offset).ok_or_else(|| format!("{wall} is out of range"));
-    match zone.map(|zone| zone.to_ambiguous_timestamp(wall).offset()) {
-        None => Ok((at(Offset::UTC)?, None)),
-        Some(AmbiguousOffset::Unambiguous { offset }) => Ok((at(offset)?, None)),
-        Some(AmbiguousOffset::Fold { before, after }) => Ok((at(before)?, Some(at(after)?))),
-        Some(AmbiguousOffset::Gap { .. }) => {
-            Err(format!("{wall} never happened in this time zone: the clocks skipped it"))
+/// For a year between 1900 and 2200.
+pub(crate) fn instant(wall: DateTime, offset: Offset) -> Time {
+    Time::from_micros(offset.to_timestamp(wall).expect("the year is in range").as_microsecond())
+}
+
+/// The first instant at which clocks showed `wall` and any second one, or `None` if they skipped it.
+///
+/// An interval that ends as the clocks change may be stamped by the old clock or by the new one.
+pub(crate) fn instants(wall: DateTime, zone: &TimeZone, ends_interval: bool) -> Option<(Time, Option<Time>)> {
+    let offsets = |wall| zone.to_ambiguous_timestamp(wall).offset();
+    let own = offsets(wall);
+    let just_before = ends_interval.then(|| offsets(wall.saturating_sub(SignedDuration::from_micros(1))));
+    match (own, just_before) {
+        (AmbiguousOffset::Fold { before, after }, _) | (_, Some(AmbiguousOffset::Fold { before, after })) => {
+            Some((instant(wall, before), Some(instant(wall, after))))
         }
+        (AmbiguousOffset::Unambiguous { offset }, _) | (_, Some(AmbiguousOffset::Unambiguous { offset })) => {
+            Some((instant(wall, offset), None))
+        }
+        _ => None,
     }
 }
 
 /// Moves the rows after the clock went back to their later instants. The order of the file tells
-/// which those are; where it does not, this gives the line.
+/// which those are; where it does not, this changes nothing and gives the line.
 pub(crate) fn settle(time: &mut [Time], mut twice: Vec<Twice>) -> Result<(), usize> {
-    let is_newest_first = time.windows(2).filter(|pair| pair[1] < pair[0]).count() > time.len() / 2;
-    if is_newest_first {
+    if twice.is_empty() {
+        return Ok(());
+    }
+    if is_newest_first(time) {
         twice.reverse();
     }
     let is_hourly = time.windows(2).all(|pair| (pair[1].micros() - pair[0].micros()) % HOUR.as_micros() as i64 == 0);
     let same_night = |a: &Twice, b: &Twice| a.later.micros().abs_diff(b.later.micros()) < 2 * HOUR.as_micros() as u64;
+    let mut second_passes = vec![];
     for night in twice.chunk_by(same_night) {
         let goes_back = |&at: &usize| {
             night[at].later < night[at - 1].later || (is_hourly && night[at].later == night[at - 1].later)
         };
         let mut turns = (1..night.len()).filter(goes_back);
-        let turn = turns.next().unwrap_or(night.len());
+        second_passes.extend(&night[turns.next().unwrap_or(night.len())..]);
         if let Some(again) = turns.next() {
             return Err(night[again].line);
         }
-        night[turn..].iter().for_each(|row| time[row.row] = row.later);
+    }
+    for twice in second_passes {
+        time[twice.row] = twice.later;
     }
     Ok(())
+}
+
+fn is_newest_first(time: &[Time]) -> bool {
+    let steps = |order| time.windows(2).filter(|pair| pair[1].cmp(&pair[0]) == order).count();
+    steps(std::cmp::Ordering::Less) > steps(std::cmp::Ordering::Greater)
 }
 
 /// In wall-clock times that were taken as UTC: where an hour is skipped or repeated early on a
@@ -60,13 +80,14 @@ pub(crate) fn clock_change(time: &[Time]) -> Option<DateTime> {
     let period = Recording::period_of(&sorted).filter(|&period| period <= HOUR)?;
     let is_an_hour = |step: Duration| step.abs_diff(HOUR) <= period / 2;
     let skips = sorted.windows(2).filter(|pair| is_an_hour((pair[1] - pair[0]).saturating_sub(period)));
-    let is_newest_first = time.first() > time.last();
+    let is_newest_first = is_newest_first(time);
     let repeats = time.windows(2).filter(|pair| {
         let (from, to) = if is_newest_first { (pair[1], pair[0]) } else { (pair[0], pair[1]) };
         to <= from && is_an_hour(from - to + period)
     });
+    let in_utc = |time: Time| Some(Offset::UTC.to_datetime(jiff::Timestamp::from_microsecond(time.micros()).ok()?));
     let is_usual = |wall: &DateTime| {
         wall.weekday() == Weekday::Sunday && wall.hour() <= 4 && matches!(wall.month(), 3 | 4 | 9..=11)
     };
-    skips.chain(repeats).filter_map(|pair| wall_in_utc(pair[1])).find(is_usual)
+    skips.chain(repeats).filter_map(|pair| in_utc(pair[1])).find(is_usual)
 }

@@ -1,60 +1,7 @@
-use nilm_core::Error;
-use serde::de::IntoDeserializer;
+use crate::message::quoted;
+use crate::unit::Unit;
+use nilm_core::Recording;
 use serde::{Deserialize, Serialize};
-use std::str::FromStr;
-
-/// What a column's numbers are. Reactive power in var and kvar counts as W and kW.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Unit {
-    /// `W`.
-    #[serde(rename = "W", alias = "w")]
-    Watts,
-    /// `kW`.
-    #[serde(rename = "kW", alias = "kw")]
-    Kilowatts,
-    /// `Wh-interval`: the energy used in the period that starts at the row.
-    #[serde(rename = "Wh-interval", alias = "wh-interval")]
-    WattHoursPerInterval,
-    /// `kWh-interval`.
-    #[serde(rename = "kWh-interval", alias = "kwh-interval")]
-    KilowattHoursPerInterval,
-    /// `Wh-counter`: a running total of energy.
-    #[serde(rename = "Wh-counter", alias = "wh-counter")]
-    WattHourCounter,
-    /// `kWh-counter`.
-    #[serde(rename = "kWh-counter", alias = "kwh-counter")]
-    KilowattHourCounter,
-}
-
-impl Unit {
-    pub(crate) fn is_counter(self) -> bool {
-        matches!(self, Self::WattHourCounter | Self::KilowattHourCounter)
-    }
-
-    /// The watts that a value of 1 means, if it was used over `seconds`.
-    pub(crate) fn watts(self, seconds: f64) -> f64 {
-        match self {
-            Self::Watts => 1.0,
-            Self::Kilowatts => 1e3,
-            Self::WattHoursPerInterval | Self::WattHourCounter => 3600.0 / seconds,
-            Self::KilowattHoursPerInterval | Self::KilowattHourCounter => 3.6e6 / seconds,
-        }
-    }
-}
-
-impl FromStr for Unit {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        Self::deserialize(name.to_lowercase().into_deserializer()).map_err(|_: serde::de::value::Error| {
-            Error::Setting {
-                name: "unit",
-                cause: format!("`{name}` is not W, kW, Wh-interval, kWh-interval, Wh-counter or kWh-counter"),
-            }
-        })
-    }
-}
 
 /// What it means when a column has no row for a while.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,12 +15,26 @@ pub enum Silence {
     Unchanged,
 }
 
-/// A column of a table, or an entity of a Home Assistant export, and the channel that it feeds.
+/// A column of a table, an entity of a Home Assistant export or a meter of a data set, and the
+/// channel that it feeds.
 ///
-/// Headers are compared without case, and a final `*` matches any ending. Columns that feed one
-/// channel are summed, as phases are.
+/// Headers are compared without case, `*` matches any text, and `@4` is a table's fourth column.
+/// Columns that feed one channel are summed, as phases are.
+///
+/// ```
+/// use nilm_io::{Column, Reader, Unit};
+///
+/// let text = "time,flow,volume\n0,in,0.25\n0,out,0.05\n900,in,0.25\n900,out,0.05\n";
+/// let volume = Column::mains("volume").unit(Unit::KilowattHoursPerInterval);
+/// let import = volume.clone().rows_where("flow", "in");
+/// let export = volume.rows_where("flow", "out").subtract();
+/// let (house, _) = Reader::default().column(import).column(export).read_bytes("meter", text.as_bytes())?;
+/// assert_eq!(house.mains(), [800., 800.]);
+/// # Ok::<(), nilm_core::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct Column {
     pub(crate) header: String,
     pub(crate) channel: Option<String>,
@@ -81,6 +42,7 @@ pub struct Column {
     pub(crate) silence: Option<Silence>,
     pub(crate) subtract: bool,
     pub(crate) optional: bool,
+    pub(crate) rows_where: Vec<(String, String)>,
 }
 
 impl Column {
@@ -99,7 +61,7 @@ impl Column {
         Self::appliance(header).named("generation")
     }
 
-    /// An appliance, named by its header in lower case.
+    /// An appliance, named in lower case by its header, or by the value that chooses its rows.
     pub fn appliance(header: impl Into<String>) -> Self {
         Self { header: header.into(), ..Self::default() }
     }
@@ -124,11 +86,33 @@ impl Column {
         Self { subtract: true, ..self }
     }
 
+    /// Takes this column only from the rows that have `value` under `header`, as
+    /// [`Reader::rows_where`](crate::Reader::rows_where) does for all columns.
+    pub fn rows_where(mut self, header: impl Into<String>, value: impl Into<String>) -> Self {
+        self.rows_where.push((header.into(), value.into()));
+        self
+    }
+
     pub(crate) fn feeds(&self, channel: &str) -> bool {
         self.channel.as_deref() == Some(channel)
     }
 
     pub(crate) fn is_appliance(&self) -> bool {
-        !nilm_core::Recording::RESERVED_NAMES.iter().any(|name| self.feeds(name))
+        !Recording::RESERVED_NAMES.iter().any(|name| self.feeds(name))
+    }
+
+    /// The flag that reads this column under `header`, with `suffix` added to its value.
+    pub(crate) fn flag(&self, header: &str, suffix: &str) -> String {
+        let flag = match self.channel.as_deref() {
+            Some("mains") if self.subtract => "export",
+            Some("mains") => "mains",
+            Some("mains_q") => "reactive",
+            Some("generation") => "generation",
+            _ => "appliance",
+        };
+        let name =
+            self.channel.as_ref().filter(|_| self.is_appliance()).map_or(String::new(), |name| format!("={name}"));
+        let rows: String = self.rows_where.iter().map(|(header, value)| format!("@{header}={value}")).collect();
+        format!("--{flag} {}", quoted(&format!("{header}{name}{rows}{suffix}")))
     }
 }

@@ -1,169 +1,182 @@
-//! Opens a text file, and finds its separator, its header and its layout.
+//! Finds a text's separator, its header and its layout.
 
-use crate::layout::{Layout, Name};
-use crate::number::{self, Decimal};
-use crate::stamp::StampParser;
-use crate::{MAX_COLUMNS, MAX_LINE_BYTES, Reader};
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
-use nilm_core::{Error, Result};
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use crate::blocks::{Blocks, records};
+use crate::input::Input;
+use crate::layout::Layout;
+use crate::message::{listed, shown};
+use crate::name::{Name, places};
+use crate::number::parse_any;
+use crate::settings::Reader;
+use crate::stamp::could_be_time;
+use csv::ByteRecord;
+use nilm_core::Result;
+
+/// The most columns that a table may have.
+pub const MAX_COLUMNS: usize = 1024;
 
 pub(crate) const SEPARATORS: [u8; 5] = *b",;\t| ";
 /// The header must be within this many lines of the top.
 const MAX_TITLE_LINES: usize = 50;
-const SAMPLED_ROWS: usize = 2000;
-
-/// The file's text, unzipped if its name ends in `.gz`.
-pub(crate) fn open(path: &Path) -> Result<Box<dyn Read + Send>> {
-    let io = |cause| Error::io(path, cause);
-    // The file is read more than once, which a pipe cannot be.
-    if !path.metadata().map_err(io)?.is_file() {
-        return Err(io(std::io::Error::other("not a regular file")));
-    }
-    let file = File::open(path).map_err(io)?;
-    let bytes: Box<dyn Read + Send> = if is_gzip(path) { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-    Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)))
-}
-
-pub(crate) fn is_gzip(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
-}
-
-pub(crate) fn records(text: &[u8], separator: u8) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text)
-}
+/// So many rows show how times and numbers are spelled.
+pub(crate) const SAMPLED_ROWS: usize = 2000;
 
 pub(crate) struct Header {
     pub layout: &'static Layout,
     pub separator: u8,
-    pub decimal: Decimal,
     pub names: Vec<Name>,
+    /// Whether the names are the text's own, and not made up for a text without a header.
+    pub is_written: bool,
     /// The places of the time's one or two columns.
     pub time: Vec<usize>,
     /// The bytes and the lines before the data, and how many of those lines are titles.
-    pub offset: usize,
+    pub bytes: usize,
     pub lines: usize,
     pub titles: usize,
-    /// The columns whose first rows hold words and no numbers.
-    pub wordy: Vec<usize>,
-    /// The first data row's time cell.
-    pub first_time: String,
+    /// The first rows.
+    pub sample: Vec<ByteRecord>,
 }
 
 impl Header {
-    pub fn read(path: &Path, reader: &Reader) -> Result<Self> {
-        let mut head = vec![];
-        open(path)?.take(MAX_LINE_BYTES as u64).read_to_end(&mut head).map_err(|cause| Error::io(path, cause))?;
-        if head.len() == MAX_LINE_BYTES {
-            let whole_lines = head.iter().rposition(|byte| b"\r\n".contains(byte));
-            head.truncate(whole_lines.ok_or_else(|| {
-                Error::parse(path.display(), format!("line 1 is longer than {MAX_LINE_BYTES} bytes"))
-            })?);
+    pub fn read(input: Input, reader: &Reader) -> Result<Self> {
+        let head = Blocks::after(input, 0, 0)?.next().transpose()?.ok_or_else(|| input.error("it is empty"))?;
+        let header = Self::find(&head.text, reader).ok_or_else(|| input.error(unrecognised(&head.text, reader)))?;
+        if header.names.len() > MAX_COLUMNS {
+            return Err(input.error(too_wide(header.names.len())));
         }
-        Self::find(&head, reader).map_err(|cause| Error::parse(path.display(), cause))
+        Ok(Self { lines: head.lines_in(0..header.bytes), ..header })
     }
 
-    pub fn find(head: &[u8], reader: &Reader) -> Result<Self, String> {
-        let mut widest: Vec<String> = vec![];
-        for separator in SEPARATORS {
-            let (mut rows, mut offset) = (records(head, separator), 0);
-            let (mut record, mut titles) = (csv::ByteRecord::new(), 0);
-            while titles < MAX_TITLE_LINES && rows.read_byte_record(&mut record).unwrap_or(false) {
-                let start = std::mem::replace(&mut offset, rows.position().byte() as usize);
-                if record.iter().all(|cell| cell.trim_ascii().is_empty()) {
-                    continue;
-                }
-                if record.len() > MAX_COLUMNS && separator != b' ' {
-                    return Err(format!("it has {} columns, and the limit is {MAX_COLUMNS}", record.len()));
-                }
-                let mut cells: Vec<String> =
-                    record.iter().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect();
-                let is_data = is_data(&record);
-                if is_data && titles > 0 {
-                    break;
-                } else if is_data {
-                    let used = cells.iter().rposition(|cell| !cell.is_empty()).unwrap_or(0).max(if separator == b' ' {
-                        0
-                    } else {
-                        cells.len() - 1
-                    });
-                    cells =
-                        (0..=used).map(|feed| if feed == 0 { "time".into() } else { format!("feed_{feed}") }).collect();
-                }
-                let names: Vec<Name> = cells.iter().map(|cell| Name::new(cell)).collect();
-                if let Some((layout, time)) = Layout::find(&names, reader) {
-                    let offset = if is_data { start } else { offset };
-                    let lines = head[..offset].iter().filter(|&&byte| byte == b'\n').count();
-                    let mut rows = records(&head[offset..], separator);
-                    let rows: Vec<_> = rows.byte_records().take(SAMPLED_ROWS).flatten().collect();
-                    let first_time = cells_in(&rows, time[0])
-                        .next()
-                        .map_or(String::new(), |cell| String::from_utf8_lossy(cell).into());
-                    let wordy = (0..names.len()).filter(|&place| is_wordy(cells_in(&rows, place))).collect();
-                    let decimal = decimal_mark(&rows, separator, &time);
-                    let decimal = reader
-                        .decimal_comma
-                        .map_or(decimal, |comma| if comma { Decimal::Comma } else { Decimal::Point });
-                    return Ok(Self {
-                        layout,
-                        separator,
-                        decimal,
-                        names,
-                        time,
-                        offset,
-                        lines,
-                        titles,
-                        wordy,
-                        first_time,
-                    });
-                }
-                if (cells.len() > widest.len() && separator != b' ') || widest.is_empty() {
-                    widest = cells;
-                }
-                titles += 1;
+    /// The first of the top lines that fits a layout, under any separator.
+    pub fn find(head: &[u8], reader: &Reader) -> Option<Self> {
+        SEPARATORS.into_iter().find_map(|separator| Self::find_with(separator, head, reader))
+    }
+
+    fn find_with(separator: u8, head: &[u8], reader: &Reader) -> Option<Self> {
+        for (titles, (record, end)) in top_rows(head, separator).into_iter().enumerate() {
+            let is_written = !is_bare_data(&record);
+            let names = match (is_written, titles) {
+                (true, _) => names_in(&record),
+                (false, 0) => made_up_names(&record, separator),
+                (false, _) => return None,
+            };
+            let Some((layout, time)) = Layout::find(&names, reader) else { continue };
+            let bytes = if is_written { end } else { 0 };
+            let mut rows = records(&head[bytes..], separator);
+            let sample = rows.byte_records().take(SAMPLED_ROWS).flatten().collect();
+            let header = Self { layout, separator, names, is_written, time, bytes, lines: 0, titles, sample };
+            // Any line has a column `@2`, so only the times below it show that this one is the header.
+            let is_by_number = reader.time.iter().any(|header| header.starts_with('@'));
+            if !is_by_number || header.sample.first().is_none_or(|row| header.has_time(row)) {
+                return Some(header);
             }
         }
-        Err(unrecognised(&widest, reader))
+        None
     }
+
+    fn has_time(&self, row: &ByteRecord) -> bool {
+        row.get(self.time[0]).is_some_and(could_be_time)
+    }
+
+    /// Whether a column's first rows hold words and no numbers.
+    pub fn is_wordy(&self, place: usize) -> bool {
+        let numbers = || self.sample.iter().filter_map(|row| row.get(place)).map(parse_any);
+        numbers().all(|number| number.is_none_or(f64::is_nan)) && numbers().any(|number| number.is_none())
+    }
+
+    /// Whether a row is the header again, as where a logger restarts or files are joined.
+    pub fn is_repeated_by(&self, row: &ByteRecord) -> bool {
+        let names = names_in(row);
+        let fulls = |names: &[Name]| names.iter().map(|name| name.full.replace('\u{feff}', "")).collect::<Vec<_>>();
+        fulls(&names) == fulls(&self.names)
+    }
+}
+
+pub(crate) fn is_blank(row: &ByteRecord) -> bool {
+    row.as_slice().trim_ascii().is_empty()
+}
+
+pub(crate) fn names_in(row: &ByteRecord) -> Vec<Name> {
+    row.iter().map(|cell| Name::new(&String::from_utf8_lossy(cell))).collect()
+}
+
+/// The first rows that are not blank, each with the offset of its end.
+fn top_rows(head: &[u8], separator: u8) -> Vec<(ByteRecord, usize)> {
+    let mut rows = records(head, separator);
+    let mut record = ByteRecord::new();
+    let mut top = vec![];
+    while top.len() <= MAX_TITLE_LINES && rows.read_byte_record(&mut record).unwrap_or(false) {
+        if !is_blank(&record) {
+            top.push((record.clone(), rows.position().byte() as usize));
+        }
+    }
+    top
 }
 
 /// Whether a row is a time and then numbers.
-fn is_data(record: &csv::ByteRecord) -> bool {
-    let is_time = [true, false].iter().any(|&day_first| StampParser::new(day_first).parse(&record[0]).is_some());
-    is_time && record.len() > 1 && record.iter().skip(1).all(|cell| any_number(cell).is_some())
+fn is_bare_data(row: &ByteRecord) -> bool {
+    row.len() > 1 && row.iter().skip(1).all(|cell| parse_any(cell).is_some()) && could_be_time(&row[0])
 }
 
-fn any_number(cell: &[u8]) -> Option<f64> {
-    [Decimal::Point, Decimal::Comma].into_iter().find_map(|decimal| number::parse(cell, decimal).ok())
-}
-
-fn cells_in(rows: &[csv::ByteRecord], place: usize) -> impl Iterator<Item = &[u8]> + Clone {
-    rows.iter().filter_map(move |row| Some(row.get(place)?.trim_ascii())).filter(|cell| !cell.is_empty())
-}
-
-fn is_wordy<'a>(mut cells: impl Iterator<Item = &'a [u8]> + Clone) -> bool {
-    cells.clone().all(|cell| any_number(cell).is_none_or(f64::is_nan)) && cells.any(|cell| any_number(cell).is_none())
-}
-
-fn decimal_mark(rows: &[csv::ByteRecord], separator: u8, time: &[usize]) -> Decimal {
-    let cells = rows.iter().flat_map(|row| row.iter().enumerate()).filter(|(place, _)| !time.contains(place));
-    let proven =
-        cells.filter_map(|(_, cell)| std::str::from_utf8(cell).ok()).find_map(|cell| number::proven_mark(cell.trim()));
-    proven.unwrap_or(Decimal::Unknown { point_is_likely: separator != b';' })
-}
-
-fn unrecognised(cells: &[String], reader: &Reader) -> String {
-    if cells.is_empty() {
-        return "it is empty".into();
+fn made_up_names(row: &ByteRecord, separator: u8) -> Vec<Name> {
+    let trailing_spaces = row.iter().rev().take_while(|cell| separator == b' ' && cell.is_empty()).count();
+    let width = row.len() - trailing_spaces;
+    let ends_in_volts = row.get(3).and_then(parse_any).is_some_and(|volts| (200.0..270.0).contains(&volts));
+    if separator == b' ' && width == 4 && ends_in_volts {
+        return ["time", "mains_active", "mains_apparent", "voltage"].map(Name::new).into();
     }
-    let names: Vec<Name> = cells.iter().map(|cell| Name::new(cell)).collect();
-    let shown: Vec<String> = cells.iter().take(30).map(|cell| cell.chars().take(40).collect()).collect();
+    let feeds = (1..width).map(|feed| Name::new(&format!("feed_{feed}")));
+    std::iter::once(Name::new("time")).chain(feeds).collect()
+}
+
+fn too_wide(columns: usize) -> String {
+    format!("it has {columns} columns, and the limit is {MAX_COLUMNS}")
+}
+
+/// Whether a row has a number or a time in it.
+pub(crate) fn has_value(row: &ByteRecord) -> bool {
+    row.iter().take(MAX_COLUMNS).any(|cell| parse_any(cell).is_some_and(|value| !value.is_nan()) || could_be_time(cell))
+}
+
+/// The line that a person would take for the header: the widest one of words that has values below it.
+fn likely_header(head: &[u8]) -> Option<ByteRecord> {
+    let width = |row: &ByteRecord| row.iter().filter(|cell| !cell.trim_ascii().is_empty()).count();
+    let mut candidates = vec![];
+    for separator in SEPARATORS.into_iter().filter(|&separator| separator != b' ') {
+        let rows = top_rows(head, separator);
+        for (index, (row, _)) in rows.iter().enumerate() {
+            let is_above_values = !has_value(row) && rows.get(index + 1).is_some_and(|(next, _)| has_value(next));
+            if is_above_values || index == 0 {
+                candidates.push((width(row) > 1 && is_above_values, row.clone()));
+            }
+        }
+    }
+    candidates.into_iter().max_by_key(|(is_above_values, row)| (*is_above_values, width(row))).map(|(_, row)| row)
+}
+
+/// Why no layout fits.
+pub(crate) fn unrecognised(head: &[u8], reader: &Reader) -> String {
+    if head.iter().take(256).any(|&byte| byte == 0) {
+        return "this is not a text file; export it as CSV".into();
+    }
+    let Some(row) = likely_header(head) else { return "it is empty".into() };
+    if row.len() > MAX_COLUMNS {
+        return too_wide(row.len());
+    }
+    let names = names_in(&row);
+    let is_time_of_day = |name: &&Name| name.full.split_once(':').is_some_and(|(hour, _)| hour.parse::<u8>().is_ok());
+    if names.iter().filter(is_time_of_day).count() >= 12 {
+        return "it has no column of times, but a column for each time of day; give each reading its own row".into();
+    }
+    let columns = listed(names.iter().map(|name| &name.text));
     let mut named = reader.time.iter().chain(reader.columns.iter().map(|column| &column.header));
-    match named.find(|header| crate::layout::position(&names, header).is_none()) {
-        Some(header) => format!("there is no column `{header}` among {shown:?}"),
-        None => format!("no known layout has the columns {shown:?}; name the `time` and `mains` columns"),
+    if let Some(absent) = named.find(|header| places(&names, header).is_empty()) {
+        return format!("there is no column {} among {columns}", shown(absent));
     }
+    let flags = match (Layout::own().time_places(&names, reader), reader.names_mains()) {
+        (None, false) => "`--time COLUMN --mains COLUMN`",
+        (Some(_), false) => "`--mains COLUMN`",
+        (None, true) => "`--time COLUMN`",
+        (Some(_), true) => return format!("no times were found under the columns {columns}; check `--time`"),
+    };
+    format!("no known layout has the columns {columns}; add {flags}")
 }

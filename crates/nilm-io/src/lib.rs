@@ -2,48 +2,67 @@
 //!
 //! [`read`] recognises this project's CSV, UK-DALE and REDD folders, REFIT, AMPds2, UCI, Home
 //! Assistant, Shelly, emoncms and HomeWizard, gzipped or not, and NILMTK HDF5 with the `hdf5`
-//! feature. A [`Reader`] takes any other table, and reports what it did to the rows.
+//! feature. A [`Reader`] takes any other table, from a file or from bytes, and reports what it did
+//! to the rows.
 //!
 //! ```
 //! use nilm_io::{Column, Reader, Unit};
 //!
-//! # let folder = tempfile::tempdir()?;
-//! # let path = folder.path().join("meter.csv");
-//! std::fs::write(&path, "When;L1;L2\n31.01.2025 10:00;0,5;0,25\n31.01.2025 10:01;1,5;0,25\n")?;
+//! let text = "When;L1;L2\n31.01.2025 10:00;0,5;0,25\n31.01.2025 10:01;1,5;0,25\n";
 //! let reader = Reader::default().time("When").time_zone("Europe/Berlin").unit(Unit::Kilowatts);
-//! let (house, report) = reader.column(Column::mains("L1")).column(Column::mains("L2")).read(&path)?;
+//! let (house, report) = reader.column(Column::mains("L*")).read_bytes("meter.csv", text.as_bytes())?;
 //! assert_eq!((house.mains(), report.rows), (&[750., 1750.][..], 2));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! # Ok::<(), nilm_core::Error>(())
 //! ```
 
-mod align;
-mod blocks;
-mod channels;
-mod clock;
+// Settings, and what a read gives back.
 mod column;
-mod folder;
+mod message;
+mod report;
+mod settings;
+mod unit;
+
+// From bytes to rows.
+mod blocks;
+mod clock;
 mod header;
+mod input;
 mod layout;
+mod name;
+mod number;
+mod parse;
+mod plan;
+mod row;
+mod selection;
+mod stamp;
+
+// From rows to a recording.
+mod align;
+mod counter;
+mod doubt;
+mod extras;
+mod repeats;
+mod series;
+mod table;
+
+// Each kind of input and output.
+mod folder;
+mod line;
 mod live;
+mod meters;
 #[cfg(feature = "hdf5")]
 mod nilmtk;
-mod number;
-mod reader;
-mod report;
-mod series;
-mod stamp;
-mod table;
+mod read;
+mod text;
 mod write;
 
-pub use column::{Column, Silence, Unit};
+pub use align::MAX_RESAMPLED_ROWS;
+pub use blocks::MAX_LINE_BYTES;
+pub use column::{Column, Silence};
+pub use header::MAX_COLUMNS;
 pub use live::LineParser;
-pub use reader::{Reader, read};
+pub use read::read;
 pub use report::ReadReport;
+pub use settings::{Reader, TimeMarks};
+pub use unit::Unit;
 pub use write::{write_estimates, write_recording};
-
-/// The longest line that is read, in bytes.
-pub const MAX_LINE_BYTES: usize = 1 << 20;
-/// The most columns that a table may have.
-pub const MAX_COLUMNS: usize = 1024;
-/// The most rows that a log written only on change is expanded to: three years at 1 Hz.
-pub const MAX_RESAMPLED_ROWS: usize = 100_000_000;

@@ -1,109 +1,229 @@
-use crate::header::{Header, records};
-use crate::number::{self, Decimal};
-use crate::stamp::{Stamp, StampParser};
-use crate::{Column, Reader, Unit, clock};
+//! CSV lines that come one at a time, from a source that may garble any of them.
+
+use crate::column::Column;
+use crate::header::{Header, SEPARATORS, has_value, names_in, unrecognised};
+use crate::line::{Format, NEEDS_POWER, split};
+use crate::message::{quoted, shown};
+use crate::number::Fault;
+use crate::settings::Reader;
+use crate::stamp::could_be_time;
+use csv::ByteRecord;
 use jiff::tz::TimeZone;
 use nilm_core::{Error, Result, Sample, Time};
+use std::collections::HashSet;
+
+/// So many lines of numbers, before any that fits, are no accident.
+const MAX_UNFIT_LINES: usize = 20;
+/// The most headers that are kept in mind at once.
+const MAX_FORMATS: usize = 8;
+/// A header, or a number of cells, is the right one once so many lines in a row fit it.
+const LINES_OF_PROOF: usize = 3;
+const TIME_WORDS: [&str; 9] = ["time", "timestamp", "date", "datetime", "ts", "t", "unix", "epoch", "zeit"];
 
 /// Parses CSV lines one at a time, as they come from a meter.
 ///
-/// The first line may be a header in any layout that holds power. Without one, the columns are the
-/// time, the mains and, optionally, reactive power.
+/// A line may be a header in any layout that holds power. Without one, the columns are the time, the
+/// mains and, optionally, reactive power. No bad line changes how later lines are read.
+///
+/// ```
+/// use nilm_io::{LineParser, Reader};
+///
+/// let mut parser = LineParser::new(Reader::default())?;
+/// assert!(parser.parse(b"time,mains (kW)")?.is_none());
+/// assert!(parser.parse(b"offline").is_err());
+/// assert_eq!(parser.parse(b"1700000000,0.5")?.map(|sample| sample.mains), Some(500.0));
+/// # Ok::<(), nilm_core::Error>(())
+/// ```
 pub struct LineParser {
     reader: Reader,
     zone: Option<TimeZone>,
-    plan: Option<Plan>,
+    /// The ways to read a line, the latest header's first. A header may itself be garbled, so an
+    /// earlier one is kept until one of them has read some lines in a row.
+    formats: Vec<Format>,
+    /// The format that read the last good line, and how many it has read in a row.
+    used: usize,
+    in_a_row: usize,
+    shapes: Shapes,
     lines: usize,
-    latest: Time,
-}
-
-struct Plan {
-    header: Header,
-    /// Each column's place, the column, and its watts per unit.
-    sources: Vec<(usize, Column, f64)>,
+    unfit_lines: usize,
+    /// The time of the last good line.
+    latest: Option<Time>,
 }
 
 impl LineParser {
     /// A parser that follows the settings of `reader`.
+    ///
+    /// # Errors
+    /// [`Error::Setting`] for a setting that cannot apply to live lines, such as a counter's unit.
     pub fn new(reader: Reader) -> Result<Self> {
-        Ok(Self { zone: reader.zone()?, reader, plan: None, lines: 0, latest: Time::MIN })
+        reader.refuse(&["time-marks", "appliance", "@COLUMN=VALUE", "silence", "building"], "live lines")?;
+        if reader.columns.iter().filter_map(|column| column.unit).chain(reader.unit).any(|unit| !unit.is_power()) {
+            return Err(Error::Setting { name: "unit", cause: NEEDS_POWER.into() });
+        }
+        Ok(Self {
+            zone: reader.zone()?,
+            reader,
+            formats: vec![],
+            used: 0,
+            in_a_row: 0,
+            shapes: Shapes::default(),
+            lines: 0,
+            unfit_lines: 0,
+            latest: None,
+        })
     }
 
-    /// The sample on the next line, or `None` for a header or an empty line. After an error, the
-    /// parser can go on with the line after.
+    /// The sample on this line, or `None` for a header, an empty line or a row that is not chosen.
+    ///
+    /// # Errors
+    /// [`Error::Parse`] for a bad line: skip it and go on. [`Error::Setting`] if the input as a whole
+    /// cannot be right without another setting.
     pub fn parse(&mut self, line: &[u8]) -> Result<Option<Sample>> {
         self.lines += 1;
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
-        self.parse_line(line).map_err(|cause| Error::parse(format!("line {}", self.lines), cause))
-    }
-
-    fn parse_line(&mut self, line: &[u8]) -> Result<Option<Sample>, String> {
-        if line.is_empty() {
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_end();
+        if line.is_empty() || line.starts_with(b"#") && self.latest.is_some() {
             return Ok(None);
         }
-        let Some(Plan { header, sources }) = &self.plan else {
-            let has_header = self.plan.insert(Plan::new(line, &self.reader)?).header.offset > 0;
-            return if has_header { Ok(None) } else { self.parse_line(line) };
-        };
-        let record = records(line, header.separator).into_byte_records().flatten().next().unwrap_or_default();
-        let cell = |place: usize| {
-            record.get(place).ok_or_else(|| format!("has {} cells, expected {}", record.len(), header.names.len()))
-        };
-        let text = header.time.iter().map(|&place| cell(place)).collect::<Result<Vec<_>, _>>()?.join(&b' ');
-        let shown = String::from_utf8_lossy(&text);
-        if self.reader.day_first.is_none() && StampParser::depends_on_order(&shown) {
-            return Err(format!("`{shown}` may have the day or the month first; set `day-first` to true or false"));
-        }
-        let time = match StampParser::new(self.reader.day_first.unwrap_or(true))
-            .parse(&text)
-            .ok_or_else(|| format!("`{shown}` is not a time"))?
-        {
-            Stamp::Instant(time) => time,
-            Stamp::Wall(_) if self.zone.is_none() => return Err(format!("`{shown}` has no offset; set `time-zone`")),
-            Stamp::Wall(wall) => {
-                let (earlier, later) = clock::instants(wall, self.zone.as_ref())?;
-                later.filter(|&later| later - self.latest < self.latest - earlier).unwrap_or(earlier)
+        let sample = match self.parse_line(line) {
+            Ok(Some(sample)) => sample,
+            Ok(None) => return Ok(None),
+            // Once the settings have worked, a line that needs others is just a bad line.
+            Err(Fault::Needs { setting, cause }) if self.latest.is_none() => {
+                return Err(Error::Setting { name: setting, cause: format!("line {}: {cause}", self.lines) });
             }
+            Err(fault) => return Err(Error::parse(format!("line {}", self.lines), fault)),
         };
-        let mut sums = [None; 3];
-        for (place, column, factor) in sources {
-            let watts = (number::parse(cell(*place)?, header.decimal)? * factor) as f32;
-            for (sum, _) in
-                sums.iter_mut().zip(nilm_core::Recording::RESERVED_NAMES).filter(|(_, name)| column.feeds(name))
-            {
-                *sum.get_or_insert(0.0) += watts;
+        self.latest = Some(sample.time);
+        let format = &self.formats[self.used];
+        if let Some(label) = format.mixing_column() {
+            let flag = quoted(&format!("{label}=VALUE"));
+            let cause =
+                format!("the lines are of several meters, told apart by {}; add `--where {flag}`", shown(label));
+            return Err(Error::Setting { name: "where", cause });
+        }
+        Ok(Some(sample))
+    }
+
+    fn parse_line(&mut self, line: &[u8]) -> Result<Option<Sample>, Fault> {
+        let mut fault = None;
+        for index in 0..self.formats.len() {
+            match self.formats[index].read(line, &self.reader, self.latest) {
+                Ok(sample) => {
+                    self.count_good_line(index);
+                    return Ok(sample);
+                }
+                Err(cause) => fault = fault.or(Some(cause)),
             }
         }
-        self.latest = time;
-        Ok(Some(Sample { time, mains: sums[0].unwrap_or(f32::NAN), reactive: sums[1], generation: sums[2] }))
+        let has_header = self.formats.iter().any(|format| format.header.is_written);
+        match Header::find(line, &self.reader) {
+            Some(header) if header.is_written && is_whole_header(&header, line) => {
+                let format = Format::new(header, &self.reader, self.zone.clone())?;
+                self.formats.retain(|earlier| earlier.header.names != format.header.names);
+                self.formats.insert(0, format);
+                self.formats.truncate(MAX_FORMATS);
+                self.in_a_row = 0;
+                Ok(None)
+            }
+            Some(header) if !header.is_written && !has_header => {
+                self.read_bare(header, line).map_err(|fault| self.unfit(line, fault))
+            }
+            _ if !has_header && is_unknown_header(line) => {
+                Err(Fault::Needs { setting: "mains", cause: unrecognised(line, &self.reader) })
+            }
+            _ => Err(self.unfit(line, fault.unwrap_or_else(|| Fault::Bad(format!("{} is no reading", shown(line)))))),
+        }
+    }
+
+    fn count_good_line(&mut self, format: usize) {
+        self.shapes.count(&self.formats[format].header);
+        self.in_a_row = if format == self.used { self.in_a_row.saturating_add(1) } else { 1 };
+        self.used = format;
+        if self.in_a_row == LINES_OF_PROOF {
+            self.formats.swap(0, format);
+            self.formats.truncate(1);
+            self.used = 0;
+        }
+    }
+
+    /// Reads a line of numbers that has no header, and is the first or unlike the last.
+    fn read_bare(&mut self, header: Header, line: &[u8]) -> Result<Option<Sample>, Fault> {
+        let mut reader = self.reader.clone();
+        let cells = header.names.len();
+        if reader.columns.is_empty() && cells == 3 {
+            reader = reader.column(Column::reactive("@3"));
+        }
+        let is_too_wide = self.reader.columns.is_empty() && cells > 3 && header.layout.others_are_appliances;
+        if is_too_wide {
+            return Err(Fault::Bad(format!(
+                "has {cells} cells; for more than time, mains and reactive power, add `--mains @N`"
+            )));
+        }
+        let mut format = Format::new(header, &reader, self.zone.clone())?;
+        let sample = format.read(line, &reader, self.latest)?;
+        self.shapes.count(&format.header);
+        if !self.shapes.allow(&format.header) {
+            return Err(Fault::Bad(format!("has {cells} cells, unlike the lines before it")));
+        }
+        self.formats = vec![format];
+        self.used = 0;
+        Ok(sample)
+    }
+
+    /// Passes on a line's fault, unless it is the fault of all lines of numbers so far.
+    fn unfit(&mut self, line: &[u8], fault: Fault) -> Fault {
+        let is_data = |row: ByteRecord| row.len() > 1 && row.iter().any(|cell| cell.len() >= 8 && could_be_time(cell));
+        if self.latest.is_none() && SEPARATORS.into_iter().any(|separator| is_data(split(line, separator))) {
+            self.unfit_lines += 1;
+        }
+        match fault {
+            Fault::Bad(cause) if self.latest.is_none() && self.unfit_lines >= MAX_UNFIT_LINES => Fault::Needs {
+                setting: "mains",
+                cause: format!(
+                    "{MAX_UNFIT_LINES} lines so far, and none fits the columns or the unit; this one: {cause}"
+                ),
+            },
+            fault => fault,
+        }
     }
 }
 
-impl Plan {
-    fn new(line: &[u8], reader: &Reader) -> Result<Self, String> {
-        let mut header = Header::find(line, reader)?;
-        let mut columns = header.layout.assign(&header.names, reader);
-        if let (0, Some(third), true) = (header.offset, columns.get_mut(2), reader.columns.is_empty()) {
-            *third = Some(Column::reactive("feed_2"));
+/// Whether a line that fits a layout is a header, and not a sentence or one run into a reading.
+fn is_whole_header(header: &Header, line: &[u8]) -> bool {
+    !has_value(&split(line, header.separator)) && (header.separator != b' ' || header.time[0] == 0)
+}
+
+/// Whether a line names a time and other columns, so that its numbers must not be read blindly.
+fn is_unknown_header(line: &[u8]) -> bool {
+    SEPARATORS.into_iter().filter(|&separator| separator != b' ').any(|separator| {
+        let row = split(line, separator);
+        let names_time = names_in(&row)
+            .iter()
+            .any(|name| name.words().iter().take(2).any(|word| TIME_WORDS.contains(&word.as_str())));
+        let has_long_number = line.split(|byte| !byte.is_ascii_digit()).any(|digits| digits.len() > 3);
+        row.len() > 1 && names_time && !has_value(&row) && !has_long_number
+    })
+}
+
+/// The separators and numbers of cells that lines without a header have had.
+#[derive(Default)]
+struct Shapes {
+    last: (u8, usize),
+    in_a_row: usize,
+    proven: HashSet<(u8, usize)>,
+}
+
+impl Shapes {
+    fn count(&mut self, header: &Header) {
+        let shape = (header.separator, header.names.len());
+        self.in_a_row = if shape == self.last { self.in_a_row.saturating_add(1) } else { 1 };
+        self.last = shape;
+        if self.in_a_row == LINES_OF_PROOF {
+            self.proven.insert(shape);
         }
-        if header.separator == b',' && reader.decimal_comma.is_none() {
-            header.decimal = Decimal::Point;
-        }
-        let mut sources = vec![];
-        for (place, column) in columns
-            .into_iter()
-            .enumerate()
-            .filter_map(|(place, column)| Some((place, column.filter(|column| !column.is_appliance())?)))
-        {
-            let unit = column.unit.or(header.names[place].unit()?).or(reader.unit).unwrap_or(Unit::Watts);
-            if !matches!(unit, Unit::Watts | Unit::Kilowatts) {
-                return Err("live input must be power, in W or kW".into());
-            }
-            sources.push((place, column.clone(), unit.watts(1.0) * if column.subtract { -1.0 } else { 1.0 }));
-        }
-        if header.layout.entities.is_some() {
-            return Err("live input must have a column for the mains".into());
-        }
-        Ok(Self { header, sources })
+    }
+
+    fn allow(&self, header: &Header) -> bool {
+        self.proven.is_empty() || self.proven.contains(&(header.separator, header.names.len()))
     }
 }

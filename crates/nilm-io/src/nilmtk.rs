@@ -2,33 +2,39 @@
 //!
 //! The pickles are parsed as plain data. Nothing in them is looked up or run.
 
-use crate::series::Series;
-use crate::table::Table;
-use crate::{ReadReport, Reader, Silence};
-use hdf5_reader::{Attribute, ByteOrder, Dataset, Datatype, FilterRegistry, Hdf5File, OpenOptions};
-use nilm_core::{Error, Result, Time};
+use crate::column::Column;
+use crate::input::Input;
+use crate::meters::{Meter, choose};
+use crate::plan::Source;
+use crate::report::ReadReport;
+use crate::series::{Readings, Series};
+use crate::settings::Reader;
+use crate::table::{Numbers, Table};
+use hdf5_reader::{Attribute, ByteOrder, CompoundField, Dataset, Datatype, FilterRegistry, Hdf5File, OpenOptions};
+use nilm_core::{Result, Time};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 const BLOSC_FILTER: u16 = 32001;
 
 type Cause = Box<dyn std::error::Error>;
+type ReadNumber = fn(&[u8]) -> Option<f32>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Building {
-    elec_meters: BTreeMap<u32, Meter>,
+    elec_meters: BTreeMap<u32, Wiring>,
     appliances: Vec<Appliance>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
-struct Meter {
+struct Wiring {
     site_meter: bool,
     disabled: bool,
+    submeter_of: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -37,48 +43,116 @@ struct Appliance {
     meters: Vec<u32>,
 }
 
-pub(crate) fn read_hdf5(path: &Path, reader: &Reader, report: &mut ReadReport) -> Result<Vec<Series>> {
-    path.metadata().map_err(|cause| Error::io(path, cause))?;
-    report.layout = "NILMTK HDF5".into();
-    read(path, reader, report).map_err(|cause| Error::parse(path.display(), cause))
+/// Meters and appliances that cannot be told apart: an appliance may be on two meters, and a meter
+/// may have several appliances.
+#[derive(Default)]
+struct Circuit {
+    meters: BTreeSet<u32>,
+    kinds: BTreeSet<String>,
 }
 
-fn read(path: &Path, reader: &Reader, report: &mut ReadReport) -> Result<Vec<Series>, Cause> {
+impl Circuit {
+    fn name(&self) -> String {
+        self.kinds.iter().cloned().collect::<Vec<_>>().join("+")
+    }
+}
+
+impl Building {
+    fn circuits(&self) -> Vec<Circuit> {
+        let mut circuits: Vec<Circuit> = vec![];
+        for appliance in &self.appliances {
+            // Meter 0 stands for the whole home.
+            let meters =
+                appliance.meters.iter().copied().filter(|&number| number > 0 && !self.wiring(number).site_meter);
+            let kind = appliance.r#type.to_lowercase().replace(' ', "_");
+            let mut joined = Circuit { meters: meters.collect(), kinds: [kind].into() };
+            let own = joined.meters.clone();
+            for touching in circuits.extract_if(.., |circuit| !circuit.meters.is_disjoint(&own)) {
+                joined.meters.extend(touching.meters);
+                joined.kinds.extend(touching.kinds);
+            }
+            circuits.push(joined);
+        }
+        circuits.retain(|circuit| !circuit.meters.is_empty());
+        circuits
+    }
+
+    fn wiring(&self, number: u32) -> Wiring {
+        self.elec_meters.get(&number).copied().unwrap_or_default()
+    }
+
+    fn meters(&self, numbers: &[u32]) -> Vec<Meter> {
+        let circuits = self.circuits();
+        let is_in_use = |number: &u32| numbers.contains(number) && !self.wiring(*number).disabled;
+        let upstream =
+            |number: u32| self.wiring(number).submeter_of.filter(|other| *other != number && is_in_use(other));
+        let meter = |&number: &u32| {
+            let wiring = self.wiring(number);
+            let mut meter = Meter { number, label: format!("meter{number}"), ..Meter::default() };
+            if wiring.site_meter || numbers.len() == 1 {
+                meter.label = "mains".into();
+                let is_behind_mains = upstream(number).is_some_and(|other| self.wiring(other).site_meter);
+                meter.left_out = is_behind_mains.then_some("it is behind another site meter");
+            } else {
+                if let Some(circuit) = circuits.iter().find(|circuit| circuit.meters.contains(&number)) {
+                    let name = circuit.name();
+                    let has_twin = circuits.iter().filter(|other| other.name() == name).count() > 1;
+                    let first = circuit.meters.first().unwrap_or(&number);
+                    meter.label = if has_twin { format!("{name}_{first}") } else { name };
+                    meter.aliases =
+                        circuit.kinds.iter().flat_map(|kind| [kind.clone(), format!("{kind}_{number}")]).collect();
+                }
+                let feeds_others = numbers.iter().any(|other| is_in_use(other) && upstream(*other) == Some(number));
+                meter.left_out = feeds_others.then_some("it is a subtotal that includes other meters");
+            }
+            if wiring.disabled {
+                meter.left_out = Some("it is disabled");
+            }
+            meter
+        };
+        numbers.iter().map(meter).collect()
+    }
+}
+
+pub(crate) fn read_hdf5(input: Input, reader: &Reader, report: &mut ReadReport) -> Result<Vec<Series>> {
+    let for_text = ["time", "time-marks", "where", "@COLUMN=VALUE", "unit", "day-first", "decimal-comma", "silence"];
+    reader.refuse(&for_text, "a NILMTK file")?;
+    report.layout = "NILMTK HDF5".into();
+    read(input, reader, report).map_err(|cause| input.error(cause))
+}
+
+fn read(input: Input, reader: &Reader, report: &mut ReadReport) -> Result<Vec<Series>, Cause> {
     let mut filters = FilterRegistry::new();
     filters.register(BLOSC_FILTER, Box::new(|_, compressed, _| unblosc(compressed)));
-    let file = Hdf5File::open_with_options(path, OpenOptions::default().with_filter_registry(filters))?;
+    let options = OpenOptions::default().with_filter_registry(filters);
+    let file = match input.bytes {
+        Some(bytes) => Hdf5File::from_bytes_with_options(bytes, options)?,
+        None => Hdf5File::open_with_options(input.path, options)?,
+    };
     let buildings = numbered(file.root_group()?.member_names()?.0, "building");
     let name = match (reader.building, &buildings[..]) {
         (None, [only]) => format!("/building{only}"),
         (Some(number), _) if buildings.contains(&number) => format!("/building{number}"),
         (_, []) => return Err("it has no /buildingN group".into()),
-        _ => return Err(format!("set `building` to one of {buildings:?}").into()),
+        _ => return Err(format!("add `--building N`, with one of {buildings:?}").into()),
     };
-    let building: Building =
-        file.group(&name)?.attribute("metadata").map_or(Ok(Building::default()), |pickle| unpickle(&pickle))?;
+    let metadata = file.group(&name)?.attribute("metadata");
+    let building: Building = metadata.map_or(Ok(Building::default()), |pickle| unpickle(&pickle))?;
+    let meters = building.meters(&numbered(file.group(&format!("{name}/elec"))?.member_names()?.0, "meter"));
 
-    let numbers = numbered(file.group(&format!("{name}/elec"))?.member_names()?.0, "meter");
-    let label = |&number: &u32| {
-        let meter = building.elec_meters.get(&number);
-        let label = match building.appliances.iter().find(|appliance| appliance.meters.contains(&number)) {
-            _ if numbers.len() == 1 || meter.is_some_and(|meter| meter.site_meter) => "mains".into(),
-            Some(appliance) => appliance.r#type.to_lowercase().replace(' ', "_"),
-            None => format!("meter{number}"),
-        };
-        (!meter.is_some_and(|meter| meter.disabled)).then_some((number, label))
-    };
-    let meters: Vec<(u32, String)> = numbers.iter().filter_map(label).collect();
     let mut all = vec![];
-    for (number, channel) in reader.choose_meters(&meters, report)? {
+    for (meter, column) in choose(&meters, reader, report)? {
+        let number = meter.number;
+        if meter.label.contains('+') {
+            report.note(format!("meter{number} is shared, and measures {}", meter.label.replace('+', " and ")));
+        }
         let table = file.dataset(&format!("{name}/elec/meter{number}/table"))?;
-        all.extend(read_meter(&table, channel, report).map_err(|cause| format!("meter{number}: {cause}"))?);
+        all.extend(read_meter(&table, column, report).map_err(|cause| format!("meter{number}: {cause}"))?);
     }
-    let count = |channel: &str| all.iter().filter(|series| series.channel == channel).count();
-    match (count("mains"), count("mains_q")) {
-        (0, _) => return Err(format!("no meter is a site meter; name the `mains` among {meters:?}").into()),
-        // Reactive power from only some of the legs would be wrong for the whole.
-        (active, reactive) if reactive < active => all.retain(|series| series.channel != "mains_q"),
-        _ => {}
+    // Reactive power from only some of the legs would be wrong for the whole.
+    let count = |channel: &str| all.iter().filter(|series| series.source.channel == channel).count();
+    if count("mains_q") < count("mains") {
+        all.retain(|series| series.source.channel != "mains_q");
     }
     Ok(all)
 }
@@ -89,56 +163,96 @@ fn numbered(names: Vec<String>, prefix: &str) -> Vec<u32> {
     numbers
 }
 
-/// A meter's active power, or else its apparent power, and for the mains any reactive power.
-fn read_meter(table: &Dataset, channel: String, report: &mut ReadReport) -> Result<Vec<Series>, Cause> {
-    let Datatype::Compound { size: size @ 1.., fields } = table.dtype() else { return Err("is not a table".into()) };
-    let bytes = table.read_raw_bytes()?;
-    let rows = || bytes.chunks_exact(*size as usize);
-    let mut columns = BTreeMap::new();
-    for field in fields.iter().filter(|field| field.name.starts_with("values_block")) {
-        let element = if let Datatype::Array { base, .. } = &field.datatype { base } else { &field.datatype };
-        let &Datatype::FloatingPoint { size: width @ (4 | 8), byte_order: ByteOrder::LittleEndian } = element else {
-            continue;
-        };
-        let names: Vec<(String, String)> = unpickle(&table.attribute(&format!("{}_kind", field.name))?)?;
-        for (index, (_, kind)) in names.into_iter().enumerate().filter(|(_, (quantity, _))| quantity == "power") {
-            columns.insert(kind, (field.byte_offset as usize + index * usize::from(width), width));
-        }
-    }
-    let power = columns.get("active").or(columns.get("apparent")).ok_or("has no active or apparent power")?;
-    let reactive = columns.get("reactive").filter(|_| channel == "mains");
-    let column = |&(offset, width): &(usize, u8)| {
-        let value = |row: &[u8]| match width {
-            4 => Some(f32::from_le_bytes(*row.get(offset..)?.first_chunk()?)),
-            _ => Some(f64::from_le_bytes(*row.get(offset..)?.first_chunk()?) as f32),
-        };
-        rows().map(value).collect::<Option<Vec<f32>>>()
-    };
-    let values = [power]
-        .into_iter()
-        .chain(reactive)
-        .map(column)
-        .collect::<Option<_>>()
-        .ok_or("has more column names than columns")?;
+/// Where a number lies in a table's row, and how to read it.
+struct Cell {
+    offset: usize,
+    read: ReadNumber,
+}
 
-    let kind = String::from_utf8_lossy(&table.attribute("index_kind")?.raw_data).into_owned();
-    let (times, per) = [("[us", (1, 1)), ("[ms", (1000, 1)), ("[s", (1_000_000, 1))]
-        .into_iter()
-        .find(|(unit, _)| kind.contains(unit))
-        .map_or((1, 1000), |(_, scale)| scale);
-    let offset = fields
-        .iter()
-        .find(|field| field.name == "index" && kind.starts_with("datetime64"))
-        .ok_or("has no time index")?
-        .byte_offset as usize;
-    let time = rows().map(|row| {
-        Some(Time::from_micros(i64::from_le_bytes(*row.get(offset..)?.first_chunk()?).checked_mul(times)? / per))
-    });
-    let mut table = Table::new(time.collect::<Option<_>>().ok_or("has a damaged time index")?, values);
+/// A meter's active power, or else its apparent power, and for the mains any reactive power.
+fn read_meter(dataset: &Dataset, column: Column, report: &mut ReadReport) -> Result<Vec<Series>, Cause> {
+    let Datatype::Compound { size: size @ 1.., fields } = dataset.dtype() else { return Err("is not a table".into()) };
+    let bytes = dataset.read_raw_bytes()?;
+    let rows = bytes.chunks_exact(*size as usize);
+    let cells = power_cells(dataset, fields)?;
+    let mut wanted = vec![];
+    if column.feeds("mains_q") {
+        wanted.push((cells.get("reactive").ok_or("has no reactive power")?, column));
+    } else {
+        if !cells.contains_key("active") {
+            report.note_apparent_power(column.channel.as_deref().unwrap_or_default());
+        }
+        let power = cells.get("active").or(cells.get("apparent")).ok_or("has no active or apparent power")?;
+        let reactive = cells.get("reactive").filter(|_| column.feeds("mains"));
+        wanted.push((power, column.clone()));
+        wanted.extend(reactive.map(|cell| (cell, column.named("mains_q"))));
+    }
+
+    let mut table = Table { time: read_times(dataset, fields, rows.clone())?, ..Table::default() };
+    for (cell, _) in &wanted {
+        let values: Option<Vec<f32>> = rows.clone().map(|row| (cell.read)(row.get(cell.offset..)?)).collect();
+        table.columns.push(Numbers::Single(values.ok_or("has more column names than columns")?));
+    }
     table.tidy(report);
     let time = Arc::new(table.time);
-    let series = |(channel, watts)| Series { channel, time: Arc::clone(&time), watts, silence: Silence::Missing };
-    Ok([channel, "mains_q".into()].into_iter().zip(table.values).map(series).collect())
+    let mut all = vec![];
+    for ((_, column), numbers) in wanted.into_iter().zip(table.columns) {
+        all.push(Series::new(Source::in_watts(column), Readings { time: Arc::clone(&time), numbers }, false, report)?);
+    }
+    Ok(all)
+}
+
+/// The table's columns of power, by their kind: `active`, `apparent` or `reactive`.
+fn power_cells(dataset: &Dataset, fields: &[CompoundField]) -> Result<BTreeMap<String, Cell>, Cause> {
+    use ByteOrder::LittleEndian;
+    use Datatype::{FixedPoint, FloatingPoint};
+    let mut cells = BTreeMap::new();
+    for field in fields.iter().filter(|field| field.name.starts_with("values_block")) {
+        let element = if let Datatype::Array { base, .. } = &field.datatype { base } else { &field.datatype };
+        let (width, read): (usize, ReadNumber) = match element {
+            FloatingPoint { size: 4, byte_order: LittleEndian } => {
+                (4, |at| Some(f32::from_le_bytes(*at.first_chunk()?)))
+            }
+            FloatingPoint { size: 8, byte_order: LittleEndian } => {
+                (8, |at| Some(f64::from_le_bytes(*at.first_chunk()?) as f32))
+            }
+            FixedPoint { size: 2, signed: true, byte_order: LittleEndian } => {
+                (2, |at| Some(i16::from_le_bytes(*at.first_chunk()?).into()))
+            }
+            FixedPoint { size: 2, byte_order: LittleEndian, .. } => {
+                (2, |at| Some(u16::from_le_bytes(*at.first_chunk()?).into()))
+            }
+            FixedPoint { size: 4, byte_order: LittleEndian, .. } => {
+                (4, |at| Some(i32::from_le_bytes(*at.first_chunk()?) as f32))
+            }
+            FixedPoint { size: 8, byte_order: LittleEndian, .. } => {
+                (8, |at| Some(i64::from_le_bytes(*at.first_chunk()?) as f32))
+            }
+            _ => continue,
+        };
+        let names: Vec<(String, String)> = unpickle(&dataset.attribute(&format!("{}_kind", field.name))?)?;
+        for (index, (_, kind)) in names.into_iter().enumerate().filter(|(_, (quantity, _))| quantity == "power") {
+            cells.insert(kind, Cell { offset: field.byte_offset as usize + index * width, read });
+        }
+    }
+    Ok(cells)
+}
+
+fn read_times<'a>(
+    dataset: &Dataset,
+    fields: &[CompoundField],
+    rows: impl Iterator<Item = &'a [u8]>,
+) -> Result<Vec<Time>, Cause> {
+    let kind = String::from_utf8_lossy(&dataset.attribute("index_kind")?.raw_data).into_owned();
+    let units = [("[us", 1000), ("[ms", 1_000_000), ("[s", 1_000_000_000)];
+    let nanos_per_unit = units.into_iter().find(|(unit, _)| kind.contains(unit)).map_or(1, |(_, nanos)| nanos);
+    let index = fields.iter().find(|field| field.name == "index" && kind.starts_with("datetime64"));
+    let offset = index.ok_or("has no time index")?.byte_offset as usize;
+    let time = rows.map(|row| {
+        let count = i64::from_le_bytes(*row.get(offset..)?.first_chunk()?);
+        Some(Time::from_micros(count.checked_mul(nanos_per_unit)? / 1000))
+    });
+    Ok(time.collect::<Option<_>>().ok_or("has a damaged time index")?)
 }
 
 fn unpickle<T: DeserializeOwned>(attribute: &Attribute) -> Result<T, Cause> {
@@ -149,17 +263,6 @@ fn unpickle<T: DeserializeOwned>(attribute: &Attribute) -> Result<T, Cause> {
 }
 
 fn unblosc(compressed: &[u8]) -> hdf5_reader::error::Result<Vec<u8>> {
-    let (source, mut len) = (compressed.as_ptr().cast(), 0);
-    // SAFETY: Blosc first checks that the buffer is whole, and then writes at most `len` bytes.
-    unsafe {
-        if blosc_src::blosc_cbuffer_validate(source, compressed.len(), &mut len) == 0 {
-            let mut plain = vec![0_u8; len];
-            if blosc_src::blosc_decompress_ctx(source, plain.as_mut_ptr().cast(), len, 1) as usize == len {
-                return Ok(plain);
-            }
-        }
-    }
-    Err(hdf5_reader::error::Error::DecompressionError(
-        "a Blosc chunk is damaged, or is not BloscLZ, LZ4 or zlib".into(),
-    ))
+    blusc::convenience::blosc1_decompress(compressed)
+        .map_err(|_| hdf5_reader::error::Error::DecompressionError("a Blosc chunk is damaged".into()))
 }

@@ -1,5 +1,7 @@
 //! Numbers as meters, spreadsheets and people write them.
 
+use crate::message::shown;
+
 const MISSING: [&str; 10] = ["", "nan", "na", "n/a", "#n/a", "null", "none", "?", "unavailable", "unknown"];
 
 /// Which mark a file puts before its decimals.
@@ -13,14 +15,38 @@ pub(crate) enum Decimal {
     },
 }
 
+/// Why a cell gives no value.
+#[derive(Debug)]
+pub(crate) enum Fault {
+    /// The cell is wrong.
+    Bad(String),
+    /// The cell can be read in two ways, and this setting says which.
+    Needs { setting: &'static str, cause: String },
+}
+
+impl std::fmt::Display for Fault {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (Self::Bad(cause) | Self::Needs { cause, .. }) = self;
+        f.write_str(cause)
+    }
+}
+
 impl Decimal {
+    /// The mark that the first of `cells` with unmistakable decimals has.
+    pub fn shown_by<'a>(cells: impl Iterator<Item = &'a [u8]>) -> Option<Self> {
+        cells.filter_map(|cell| std::str::from_utf8(cell).ok()).find_map(|cell| {
+            let mark = proven_mark(cell.trim())?;
+            cell.contains(if mark == Self::Comma { ',' } else { '.' }).then_some(mark)
+        })
+    }
+
     pub fn takes_points(self) -> bool {
         matches!(self, Self::Point | Self::Unknown { point_is_likely: true })
     }
 }
 
 /// The mark that `cell` proves: one that cannot be a thousands separator.
-pub(crate) fn proven_mark(cell: &str) -> Option<Decimal> {
+fn proven_mark(cell: &str) -> Option<Decimal> {
     let (whole, last) = cell.rsplit_once(['.', ','])?;
     let (mark, other, decimal, grouping) = if cell[whole.len()..].starts_with('.') {
         ('.', ',', Decimal::Point, Decimal::Comma)
@@ -29,8 +55,10 @@ pub(crate) fn proven_mark(cell: &str) -> Option<Decimal> {
     };
     let digits = whole.trim_start_matches(['-', '+']);
     let could_group = last.len() == 3 && (1..=3).contains(&digits.len()) && !digits.starts_with('0');
-    let is_number =
-        !last.is_empty() && cell.chars().all(|c| c.is_ascii_digit() || "+-.,eE".contains(c) || is_spacer(c));
+    // A version such as `1.2.3` is no number.
+    let is_number = !last.is_empty()
+        && (last.len() == 3 || !whole.contains(mark))
+        && cell.chars().all(|c| c.is_ascii_digit() || "+-.,eE".contains(c) || is_spacer(c));
     match (is_number, whole.contains(mark), whole.contains(other) || !could_group) {
         (true, true, _) => Some(grouping),
         (true, false, true) => Some(decimal),
@@ -44,7 +72,7 @@ fn is_spacer(c: char) -> bool {
 
 /// The number in a cell, NaN if it is marked as missing, or else why it cannot be read.
 #[inline]
-pub(crate) fn parse(cell: &[u8], decimal: Decimal) -> Result<f64, String> {
+pub(crate) fn parse(cell: &[u8], decimal: Decimal) -> Result<f64, Fault> {
     if let Some(whole) = parse_digits(cell) {
         return Ok(whole as f64);
     }
@@ -55,6 +83,11 @@ pub(crate) fn parse(cell: &[u8], decimal: Decimal) -> Result<f64, String> {
         return Ok(value);
     }
     parse_spelled(String::from_utf8_lossy(cell).trim(), decimal)
+}
+
+/// The number in a cell under either decimal mark, or NaN if it is marked as missing.
+pub(crate) fn parse_any(cell: &[u8]) -> Option<f64> {
+    [Decimal::Point, Decimal::Comma].into_iter().find_map(|decimal| parse(cell, decimal).ok())
 }
 
 /// Up to 18 digits, which cannot overflow.
@@ -103,22 +136,24 @@ pub(crate) fn parse_plain_line<'a>(mut text: &'a [u8], separator: u8, cells: &mu
 }
 
 #[cold]
-fn parse_spelled(cell: &str, decimal: Decimal) -> Result<f64, String> {
+fn parse_spelled(cell: &str, decimal: Decimal) -> Result<f64, Fault> {
     if cell == "-" || MISSING.iter().any(|missing| cell.eq_ignore_ascii_case(missing)) {
         return Ok(f64::NAN);
     }
     let text = cell.replace('−', "-");
-    let not_a_number = || format!("`{cell}` is not a number");
+    let not_a_number = || Fault::Bad(format!("{} is not a number", shown(cell)));
     let comma = match (decimal, proven_mark(&text)) {
         (Decimal::Unknown { .. }, Some(proven)) => proven == Decimal::Comma,
         (Decimal::Unknown { point_is_likely }, None)
             if text.contains(',') || (text.contains('.') && !point_is_likely) =>
         {
             text.replace(['.', ','], "").parse::<i64>().map_err(|_| not_a_number())?;
-            return Err(format!("`{cell}` may have decimals or thousands; set `decimal-comma` to true or false"));
+            let cause =
+                format!("{} may have decimals or thousands; add `--decimal-comma true` or `false`", shown(cell));
+            return Err(Fault::Needs { setting: "decimal-comma", cause });
         }
         (known, Some(proven)) if known != proven => {
-            return Err(format!("`{cell}` has another decimal mark than the rest of the file"));
+            return Err(Fault::Bad(format!("{} has another decimal mark than the rest of its column", shown(cell))));
         }
         (known, _) => known == Decimal::Comma,
     };

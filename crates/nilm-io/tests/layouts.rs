@@ -90,7 +90,7 @@ fn home_assistant_entities_and_hourly_statistics() {
     let text = rows.iter().fold("entity_id,state,last_changed\n".to_owned(), |text, (id, state, time)| {
         text + &format!("sensor.{id},{state},1970-01-01T{time}.000Z\n")
     });
-    assert!(refusal(Reader::default(), &text).contains("name the `mains` among"));
+    assert!(refusal(Reader::default(), &text).contains("add `--mains ENTITY`"));
     let (house, report) =
         read_with(Reader::default().column(Column::mains("sensor.house")).column(Column::appliance("kettle")), &text)
             .unwrap();
@@ -123,7 +123,7 @@ fn a_redd_folder_sums_its_legs_and_numbers_repeated_names() {
 #[test]
 fn any_other_table_by_naming_its_columns() {
     let text = "Day,Clock,Volts,Use,Boiler\n2025-01-01,00:00,230,0.25,100\n2025-01-01,00:30,231,0.5,0\n";
-    assert!(refusal(Reader::default(), text).contains("name the `time` and `mains` columns"));
+    assert!(refusal(Reader::default(), text).contains("add `--time COLUMN --mains COLUMN`"));
     let reader =
         Reader::default().time("day").time("clock").column(Column::mains("Use").unit(Unit::KilowattHoursPerInterval));
     assert!(refusal(reader.clone().column(Column::appliance("Boilr")), text).contains("no column `Boilr`"));
@@ -135,11 +135,17 @@ fn any_other_table_by_naming_its_columns() {
 #[test]
 fn nilmtk() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/nilmtk.h5");
-    assert!(nilm_io::read(path).unwrap_err().to_string().contains("`building` to one of [1, 2]"));
+    assert!(nilm_io::read(path).unwrap_err().to_string().contains("`--building N`, with one of [1, 2]"));
     let building = |number| Reader::default().building(number).read(path).unwrap().0.slice(0..2).unwrap();
     assert_eq!(
         dump(&building(1)),
         dump(&read("time,mains,mains_q,electric_kettle\n1704067200,100,5,0\n1704067206,2100,6,2000"))
     );
     assert_eq!(building(2).mains(), [50., 60.]);
+    let (from_bytes, report) = read_with(Reader::default().building(2), std::fs::read(path).unwrap()).unwrap();
+    assert_eq!((&from_bytes.mains()[..2], report.apparent_power), (&[50., 60.][..], vec!["mains".into()]));
+    assert_says(
+        Reader::default().building(1).unit(Unit::Kilowatts).read(path).unwrap_err().to_string(),
+        "does not apply",
+    );
 }

@@ -4,8 +4,7 @@ mod common;
 
 use approx::assert_abs_diff_eq;
 use common::*;
-use nilm_core::{Appliance, Estimate, Recording, Time};
-use nilm_io::{Column, LineParser, MAX_LINE_BYTES, Reader, Silence, Unit, write_estimates, write_recording};
+use nilm_io::{Column, LineParser, MAX_LINE_BYTES, Reader, Silence, TimeMarks, Unit};
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -16,16 +15,12 @@ fn amsterdam() -> Reader {
     Reader::default().time_zone("Europe/Amsterdam")
 }
 
-fn table(rows: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
-    rows.into_iter().fold("time,mains\n".into(), |text, row| format!("{text}{row}\n"))
-}
-
 #[test]
 fn the_repeated_hour_gives_eight_instants_in_either_order() {
     let mut rows: Vec<_> = (0..8).map(|row| format!("2025-10-26 02:{:02},{}", row % 4 * 15, 100 + row)).collect();
     let (house, _) = read_with(amsterdam(), table(&rows)).unwrap();
     assert_eq!(seconds(&house), (0..8).map(|row| 1_761_436_800. + 900. * f64::from(row)).collect::<Vec<_>>());
-    assert!(refusal(Reader::default(), table(&rows)).contains("set `time-zone`"));
+    assert!(refusal(Reader::default(), table(&rows)).contains("add `--time-zone"));
     rows.reverse();
     assert_eq!(dump(&read_with(amsterdam(), table(&rows)).unwrap().0), dump(&house));
     rows.swap(0, 2);
@@ -37,7 +32,7 @@ fn a_skipped_time_names_its_line() {
     let text = table(["2025-03-30 01:30,100", "", "2025-03-30 02:30,100"]);
     assert!(refusal(amsterdam(), text).contains("line 4: 2025-03-30T02:30:00 never happened"));
     let without_zone = table(["01:30", "01:45", "03:00", "03:15"].map(|time| format!("2025-03-30 {time},100")));
-    assert!(refusal(Reader::default(), without_zone).contains("set `time-zone`"));
+    assert!(refusal(Reader::default(), without_zone).contains("add `--time-zone"));
 }
 
 #[test]
@@ -76,9 +71,12 @@ fn units_come_from_the_header_or_are_asked_for() {
     }
     assert!(
         refusal(Reader::default(), "time,mains\n0,0.3\n6,0.3\n12,2.5")
-            .contains("median of 0.3 is too low for watts; set `unit`")
+            .contains("median of 0.3 is too low for watts; add its unit, such as `--unit kW`")
     );
-    assert!(refusal(Reader::default(), "time,mains (kWh)\n0,1\n6,2").contains("kWh-counter or kWh-interval"));
+    assert!(
+        refusal(Reader::default(), "time,mains (kWh)\n0,1\n6,2")
+            .contains("`--unit kWh-counter` or `--unit kWh-interval`")
+    );
     assert!(refusal(Reader::default(), table((0..50).map(|row| format!("{row},{}", 5000 + row)))).contains("counter"));
 }
 
@@ -92,18 +90,6 @@ fn a_log_written_on_change_holds_its_values() {
 }
 
 #[test]
-fn counters_survive_glitches_and_resets() {
-    let used = |readings: &[&str]| {
-        let text = table(readings.iter().enumerate().map(|(row, reading)| format!("{},{reading}", row * 60)));
-        let (house, report) = read_with(Reader::default().unit(Unit::KilowattHourCounter), text).unwrap();
-        ((energy(&house) * 1e6).round() / 1e6, report.counter_glitches, report.counter_resets)
-    };
-    assert_eq!(used(&["3.737", "unavailable", "0", "3.746"]), (0.009, 1, 0));
-    assert_eq!(used(&["3.737", "3.746", "0", "0.002", "0.005"]), (0.014, 0, 1));
-    assert_eq!(used(&["0", "3737.1", "3737.2", "3737.199", "3737.3"]), (0.2, 1, 0));
-}
-
-#[test]
 fn files_as_people_save_them_read_as_the_clean_one() {
     let dated = |spell: fn(usize) -> String| {
         (0..3).fold(CLEAN.to_owned(), |text, row| text.replace(&(1_738_404_000 + 60 * row).to_string(), &spell(row)))
@@ -113,6 +99,7 @@ fn files_as_people_save_them_read_as_the_clean_one() {
         CLEAN.replace('\n', "\r"),
         CLEAN.replace(',', "\t"),
         CLEAN.replace('\n', ",remark\n"),
+        CLEAN.replace('\n', ",\"two\nlines\"\n"),
         CLEAN.replace(',', ";").replace('.', ",").replace("1234", "1.234"),
         CLEAN.replace("1234.5", "\"1,234.5\""),
         CLEAN.replace(',', " , ").to_uppercase(),
@@ -130,7 +117,7 @@ fn files_as_people_save_them_read_as_the_clean_one() {
     assert_eq!(dump(&read(utf16)), dump(&read(CLEAN)));
 
     let slashed = dated(|row| format!("01/02/2025 10:0{row}"));
-    assert!(refusal(Reader::default(), &slashed).contains("set `day-first`"));
+    assert!(refusal(Reader::default(), &slashed).contains("add `--day-first"));
     assert_eq!(dump(&read_with(Reader::default().day_first(true), slashed).unwrap().0), dump(&read(CLEAN)));
     assert_eq!(seconds(&read(table(["1/12/2025 23:59,100", "1/13/2025 0:00,100"])))[1], 1_736_726_400.);
 }
@@ -138,38 +125,34 @@ fn files_as_people_save_them_read_as_the_clean_one() {
 #[test]
 fn bad_files_are_refused_with_cause_and_place() {
     let long_line = format!("{CLEAN}{}", "9".repeat(2 * MAX_LINE_BYTES));
+    let stray_quote = format!("time,mains\n0,\"100\n{}", "6,100\n".repeat(MAX_LINE_BYTES / 2));
     for (text, cause) in [
         ("", "it is empty"),
-        ("time,mains\n", "two readings"),
+        ("time,mains\n0,100\n", "two readings"),
+        ("time,mains\n,kW\n0,1\n", "line 2: has no time"),
+        ("time,mains\n0,\n6,\n", "`mains` has no values"),
+        ("time,mains\n", "no rows below its header"),
         ("time,mains\n0,100\n6,1oo\n", "line 3: column `mains`: `1oo` is not a number"),
         ("time,mains\n0,100\n6,inf\n", "line 3"),
         ("time,mains\n0,100\n6,100,5\n", "line 3: has 3 cells"),
         ("time,mains\n1.7384E+09,100\n", "line 2"),
         ("time,mains\n45000.5,100\n45000.51,100\n", "day numbers"),
-        ("time;mains\n0;1.234\n6;100\n", "set `decimal-comma`"),
+        ("time;mains\n0;1.234\n6;100\n", "add `--decimal-comma"),
         ("time,mains,a,A\n0,100,1,2\n6,100,1,2\n", "two columns are named `a`"),
+        ("time,mains\n0,\"100\n6,100\n12,100\n", "line 2: a quote opens here"),
+        ("time,mains,remark\n0,100,\"5 inch\n6,100,\n12,100,a \"\n", "line 2: a quote opens here"),
+        ("time,mains\r0,100\r\r6,x\r", "line 4: column"),
+        ("time,mains\n1/13/2025 10:00,100\n1/13/2025 10:01,x\n", "line 3: column `mains`"),
+        ("time,mains\n15012024,100\n16012024,100\n", "seem to spell dates"),
+        ("time,mains\n45000,100\n45001,100\n", "day numbers"),
+        ("time (CET),mains\n2025-01-01 10:00,100\n", "`CET` in the header"),
+        ("\u{1}\0\0\0binary", "not a text file"),
+        (&stray_quote, "line 2: a quote opens here"),
         (&long_line, "line 5: is longer than"),
         (&"a,".repeat(2000), "the limit is 1024"),
     ] {
-        let message = refusal(Reader::default(), text);
-        assert!(message.contains(cause), "{message}");
+        assert_says(refusal(Reader::default(), text), cause);
     }
-}
-
-#[test]
-fn what_is_written_reads_back_the_same_across_blocks() {
-    let (mut rng, folder) = (ChaCha8Rng::seed_from_u64(0), tempfile::tempdir().unwrap());
-    let time =
-        (0..60_000).map(|row| Time::from_micros(1_700_000_000_000_000 + row * 1_000_000 + row % 3 * 123_457)).collect();
-    let mut values = || {
-        (0..60_000).map(|_| if rng.random_bool(0.01) { f32::NAN } else { rng.random_range(-99.0..9000.0) }).collect()
-    };
-    let house = Recording::new(time, values()).unwrap().with_submeter("=cmd|' /c calc', \"x\"", values()).unwrap();
-    for name in ["house.csv", "house.csv.gz"] {
-        write_recording(folder.path().join(name), &house).unwrap();
-        assert!(dump(&nilm_io::read(folder.path().join(name)).unwrap()) == dump(&house));
-    }
-    assert!(std::fs::read_to_string(folder.path().join("house.csv")).unwrap().starts_with("time,mains,\"'=cmd"));
 }
 
 #[test]
@@ -181,26 +164,104 @@ fn plain_decimals_read_as_the_standard_library_reads_them() {
 }
 
 #[test]
-fn estimates_are_written_in_tenths_with_gaps_empty() {
-    let (house, file) = (read(CLEAN), tempfile::NamedTempFile::new().unwrap());
-    let fridge = [Appliance { name: "fridge".into(), on_watts: 10. }];
-    write_estimates(&file, [Estimate::new(&house, &fridge, ndarray::array![[80.29, f32::NAN, 0.]])]).unwrap();
-    assert_eq!(std::fs::read_to_string(&file).unwrap(), "time,fridge\n1738404000,80.2\n1738404060,\n1738404120,0\n");
+fn a_header_gives_its_zone_and_unit() {
+    let berlin = Reader::default().time_zone("Europe/Berlin");
+    for (zone, hours) in
+        [("(UTC)", 0.), ("(UTC+01:00)", -1.), ("[GMT-5]", 5.), ("(Asia/Kolkata)", -5.5), ("(CET)", -1.)]
+    {
+        let text = table_under(&format!("time {zone},mains"), ["2025-02-01 10:00,100", "2025-02-01 10:01,100"]);
+        assert_eq!(seconds(&read_with(berlin.clone(), text).unwrap().0)[0], 1_738_404_000. + 3600. * hours, "{zone}");
+    }
+    let first = |header: &str, unit| {
+        let reader = Reader::default().column(Column::mains("use*")).unit(unit);
+        read_with(reader, format!("time,{header}\n0,2\n3600,3\n")).map(|(house, _)| house.mains()[0])
+    };
+    for header in ["use (kWatts)", "use_kW_L1", "Use kW (A)", "use [kilowatt]"] {
+        assert_eq!(first(header, Unit::Watts).unwrap(), 2000., "{header}");
+    }
+    assert_eq!(first("use (Wh)", Unit::KilowattHoursPerInterval).unwrap(), 2.);
+    assert_says(first("use (kWh)", Unit::Kilowatts).unwrap_err().to_string(), "holds energy");
+    assert_says(first("use (V)", Unit::Watts).unwrap_err().to_string(), "does not seem to be power");
+
+    let (house, report) =
+        read_with(Reader::default(), "time,mains (VA),voltage,meter_id\n0,90,230,7\n6,80,231,7").unwrap();
+    assert_eq!((house.submeters().len(), report.apparent_power), (0, vec!["mains".into()]));
 }
 
 #[test]
-fn live_lines_come_with_or_without_a_header() {
-    let samples = |lines: &[&str]| {
-        let mut parser = LineParser::new(Reader::default()).unwrap();
-        lines
-            .iter()
-            .filter_map(|line| parser.parse(line.as_bytes()).ok().flatten())
-            .map(|s| (s.time.seconds(), s.mains, s.reactive))
-            .collect::<Vec<_>>()
-    };
-    let expected = [(60., 500., Some(20.)), (120., 250., Some(30.))];
-    assert_eq!(samples(&["60,500,20\r\n", "junk", "", "120,250,30"]), expected);
-    assert_eq!(samples(&["mains_q;time;mains (kW)", "20;60;0,5", "30;1970-01-01T00:02Z;0,25"]), expected);
+fn digits_that_spell_dates_are_dates() {
+    let midnight = 1_706_400_000.;
+    for (first, second, step) in [
+        ("20240128", "20240129", 86_400.),
+        ("2024012800", "2024012801", 3600.),
+        ("202401280000", "202401280030", 1800.),
+        ("20240128000000", "20240128000010", 10.),
+        ("20240128 00:00", "20240128 00:15", 900.),
+        ("28.01.2024 00:00-01:00", "28.01.2024 01:00-02:00", 3600.),
+        ("2024-01-28 00:00-00:15", "2024-01-28 00:15-00:30", 900.),
+    ] {
+        assert_eq!(
+            seconds(&read(format!("time,mains\n{first},100\n{second},90"))),
+            [midnight, midnight + step],
+            "{first}"
+        );
+    }
+    assert_eq!(seconds(&read(table(["1706011200,100", "1706011210,90"])))[0], 1_706_011_200.);
+}
+
+#[test]
+fn times_may_end_their_intervals() {
+    let ends = || amsterdam().time_marks(TimeMarks::End).unit(Unit::KilowattHoursPerInterval);
+    for times in [
+        ["2025-01-14 23:30", "2025-01-14 24:00", "2025-01-15 00:30"],
+        ["202501142330", "202501142400", "202501150030"],
+        ["14.01.2025 23:30:00", "14.01.2025 24:00:00", "15.01.2025 00:30:00"],
+    ] {
+        let text = table(times.map(|time| format!("{time},1")));
+        let (house, _) = read_with(ends(), &text).unwrap();
+        assert_eq!(
+            (seconds(&house), house.mains()),
+            (vec![1_736_892_000., 1_736_893_800., 1_736_895_600.], &[2000.; 3][..])
+        );
+        assert_says(refusal(amsterdam().unit(Unit::Kilowatts), text), "line 3: 24:00 suggests");
+    }
+    // The interval that ends as the clocks change may be stamped by either clock.
+    for (day, start, times) in [
+        ("2025-03-30", 1_743_292_800., "01:30 02:00 03:30 04:00"),
+        ("2025-03-30", 1_743_292_800., "01:30 03:00 03:30 04:00"),
+        ("2025-10-26", 1_761_433_200., "01:30 02:00 02:30 03:00 02:30 03:00 03:30"),
+        ("2025-10-26", 1_761_433_200., "01:30 02:00 02:30 02:00 02:30 03:00 03:30"),
+    ] {
+        let (house, _) = read_with(ends(), table(times.split(' ').map(|time| format!("{day} {time},1")))).unwrap();
+        let expected: Vec<f64> = (0..times.split(' ').count()).map(|row| start + 1800. * row as f64).collect();
+        assert_eq!(seconds(&house), expected, "{times}");
+    }
+    let (after_hole, _) =
+        read_with(ends(), table([900, 1800, 2700, 9000, 9900].map(|time| format!("{time},1")))).unwrap();
+    assert_eq!((seconds(&after_hole), after_hole.mains()), (vec![0., 900., 1800., 8100., 9000.], &[4000.; 5][..]));
+}
+
+#[test]
+fn longer_intervals_keep_their_energy() {
+    let times = (0..4).map(|row| row * 600).chain((0..9).map(|row| 2400 + row * 60));
+    let text = table(times.map(|time| format!("{time},100")));
+    let (house, _) = read_with(Reader::default().unit(Unit::WattHoursPerInterval), text).unwrap();
+    assert_abs_diff_eq!(energy(&house), 1.3, epsilon = 1e-6);
+}
+
+#[test]
+fn a_setting_that_cannot_apply_is_refused() {
+    let counter = Reader::default().unit(Unit::WattHourCounter);
+    for (reader, setting) in [
+        (Reader::default().building(1), "building"),
+        (Reader::default().day_first(true), "day-first"),
+        (counter.time_marks(TimeMarks::End), "time-marks"),
+    ] {
+        let outcome = read_with(reader, "time,mains\n0,100\n60,110\n");
+        assert!(matches!(outcome, Err(nilm_core::Error::Setting { name, .. }) if name == setting), "{setting}");
+    }
+    let twice = Reader::default().column(Column::mains("mains")).column(Column::appliance("mains*"));
+    assert_says(refusal(twice, CLEAN), "already read as something else");
 }
 
 /// A seeded mutation fuzzer. `NILM_FUZZ_CASES` sets how long it runs.
@@ -211,6 +272,8 @@ fn damaged_files_never_panic() {
         "Title\nDate;Time;mains (kW)\n26/10/2025;02:30;1.234,5\n26/10/2025;02:00;0,5\n",
         "entity_id,state,last_changed\nsensor.a,15,2025-01-01T00:00:00Z\nsensor.a,unknown,2025-01-01T00:00:07.5Z\nsensor.a,90,2025-01-01T00:01:00Z\n",
         "time,Import T1 kWh,Export T1 kWh\n2025-10-26 02:45,0,1\n2025-10-26 02:00,5.5,0\n2025-10-26 02:15,5.6,1.5\n",
+        "id,End (UTC+1),flow,mains\n1,20240128,in,5\n1,20240129,in,7\n1,20240130,out,6\n",
+        "time,mains,period (s),gap start (s),gap end (s),gap energy (kWh)\n0,100,6,6,90,0.5\n90,100,,,,\n",
         "1700000000.5 410\n1700000010 -1e3\n",
     ];
     let pieces = ["\n", ",", ";", "\"", " ", "-", "/", ".", "é", "9999999999", "1e308", "UTC", "\u{feff}", "0", "nan"];
@@ -229,9 +292,15 @@ fn damaged_files_never_panic() {
             };
             bytes.splice(start..end, piece);
         }
-        let reader = if rng.random() { amsterdam() } else { Reader::default() };
+        let mut reader = if rng.random() { amsterdam() } else { Reader::default() };
         let mut parser = LineParser::new(reader.clone()).unwrap();
         bytes.split(|&byte| byte == b'\n').for_each(|line| drop(parser.parse(line)));
+        reader = match rng.random_range(0..8) {
+            0 => reader.unit(Unit::KilowattHourCounter),
+            1 => reader.unit(Unit::WattHoursPerInterval).time_marks(TimeMarks::End),
+            2 => reader.time("@2").rows_where("@3", "i*"),
+            _ => reader,
+        };
         accepted += u64::from(read_with(reader, bytes).is_ok());
     }
     assert!(accepted > cases / 50 && accepted < cases, "the cases must reach both outcomes");
