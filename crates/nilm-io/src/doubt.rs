@@ -12,14 +12,15 @@ pub(crate) const HIGHEST_KILOWATTS: f32 = 25.0;
 pub(crate) const RISES_OF_COUNTER: usize = 30;
 /// No home's mains are usually above this many watts.
 const HIGHEST_USUAL_WATTS: f32 = 100_000.0;
+const SAMPLED_VALUES: usize = 10_000;
 
 /// Some of a channel's values, in their order, without those that are zero or missing.
 struct Sampled(Vec<f32>);
 
 impl Sampled {
     fn of(watts: &[f32]) -> Self {
-        let stretches = watts.chunks(watts.len() / 10_000 + 1);
-        Self(stretches.filter_map(|stretch| stretch.iter().copied().find(|watts| watts.is_normal())).collect())
+        let stride = watts.len() / SAMPLED_VALUES + 1;
+        Self(watts.iter().step_by(stride).copied().filter(|watts| watts.is_normal()).collect())
     }
 
     /// The magnitude below which `share` of the values lie.
