@@ -52,6 +52,7 @@ mod live;
 mod meters;
 #[cfg(feature = "hdf5")]
 mod nilmtk;
+mod probation;
 mod read;
 mod text;
 mod write;

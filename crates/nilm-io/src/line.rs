@@ -4,7 +4,7 @@ use crate::blocks::records;
 use crate::header::Header;
 use crate::message::shown;
 use crate::number::{Decimal, Fault};
-use crate::plan::{self, Source};
+use crate::plan::{self, Source, UnitFrom};
 use crate::row::{Clock, Zone, check_width, needed_width, number, time_cell};
 use crate::selection::{Condition, Selection};
 use crate::settings::Reader;
@@ -84,6 +84,10 @@ impl Format {
     /// The column that shows the lines to be of several meters, if one does.
     pub fn mixing_column(&self) -> Option<&str> {
         (self.mix.returns >= RETURNS_OF_A_MIX).then_some(&self.mix.name)
+    }
+
+    pub fn states_unit(&self) -> bool {
+        self.sources.iter().all(|source| !source.is_mains() || source.unit_from != UnitFrom::Nobody)
     }
 
     /// The sample on a line, or `None` if its row is not chosen. `latest` is the last good line's time.

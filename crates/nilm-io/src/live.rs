@@ -5,6 +5,7 @@ use crate::header::{Header, SEPARATORS, has_value, names_in, unrecognised};
 use crate::line::{Format, NEEDS_POWER, split};
 use crate::message::{quoted, shown};
 use crate::number::Fault;
+use crate::probation::Probation;
 use crate::settings::Reader;
 use crate::stamp::could_be_time;
 use csv::ByteRecord;
@@ -25,13 +26,17 @@ const TIME_WORDS: [&str; 9] = ["time", "timestamp", "date", "datetime", "ts", "t
 /// A line may be a header in any layout that holds power. Without one, the columns are the time, the
 /// mains and, optionally, reactive power. No bad line changes how later lines are read.
 ///
+/// If neither the header nor the reader gives a unit, the first samples are held back until they
+/// show that they are watts, and not kilowatts or a counter. That mostly takes two or three lines.
+///
 /// ```
 /// use nilm_io::{LineParser, Reader};
 ///
 /// let mut parser = LineParser::new(Reader::default())?;
-/// assert!(parser.parse(b"time,mains (kW)")?.is_none());
+/// assert!(parser.parse(b"time,mains (kW)")?.is_empty());
 /// assert!(parser.parse(b"offline").is_err());
-/// assert_eq!(parser.parse(b"1700000000,0.5")?.map(|sample| sample.mains), Some(500.0));
+/// assert_eq!(parser.parse(b"1700000000,0.5")?[0].mains, 500.0);
+/// assert!(parser.finish()?.is_empty());
 /// # Ok::<(), nilm_core::Error>(())
 /// ```
 pub struct LineParser {
@@ -44,6 +49,7 @@ pub struct LineParser {
     used: usize,
     in_a_row: usize,
     shapes: Shapes,
+    probation: Probation,
     lines: usize,
     unfit_lines: usize,
     /// The time of the last good line.
@@ -67,26 +73,28 @@ impl LineParser {
             used: 0,
             in_a_row: 0,
             shapes: Shapes::default(),
+            probation: Probation::default(),
             lines: 0,
             unfit_lines: 0,
             latest: None,
         })
     }
 
-    /// The sample on this line, or `None` for a header, an empty line or a row that is not chosen.
+    /// The samples that are ready after this line, in their order. That is mostly the line's own, and
+    /// none for a header, an empty line or a row that is not chosen.
     ///
     /// # Errors
     /// [`Error::Parse`] for a bad line: skip it and go on. [`Error::Setting`] if the input as a whole
     /// cannot be right without another setting.
-    pub fn parse(&mut self, line: &[u8]) -> Result<Option<Sample>> {
+    pub fn parse(&mut self, line: &[u8]) -> Result<Vec<Sample>> {
         self.lines += 1;
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_end();
         if line.is_empty() || line.starts_with(b"#") && self.latest.is_some() {
-            return Ok(None);
+            return Ok(vec![]);
         }
         let sample = match self.parse_line(line) {
             Ok(Some(sample)) => sample,
-            Ok(None) => return Ok(None),
+            Ok(None) => return Ok(vec![]),
             // Once the settings have worked, a line that needs others is just a bad line.
             Err(Fault::Needs { setting, cause }) if self.latest.is_none() => {
                 return Err(Error::Setting { name: setting, cause: format!("line {}: {cause}", self.lines) });
@@ -101,7 +109,15 @@ impl LineParser {
                 format!("the lines are of several meters, told apart by {}; add `--where {flag}`", shown(label));
             return Err(Error::Setting { name: "where", cause });
         }
-        Ok(Some(sample))
+        self.probation.admit(sample, format.states_unit())
+    }
+
+    /// The samples that are still held back at the end of the input.
+    ///
+    /// # Errors
+    /// [`Error::Setting`] if they do not look like watts.
+    pub fn finish(&mut self) -> Result<Vec<Sample>> {
+        self.probation.finish()
     }
 
     fn parse_line(&mut self, line: &[u8]) -> Result<Option<Sample>, Fault> {

@@ -22,8 +22,12 @@ impl Outcome {
 fn run(reader: Reader, lines: impl IntoIterator<Item = impl AsRef<str>>) -> Outcome {
     let mut parser = LineParser::new(reader).unwrap();
     let mut outcome = Outcome::default();
-    for (index, line) in lines.into_iter().enumerate() {
-        match parser.parse(line.as_ref().as_bytes()) {
+    for (index, line) in lines.into_iter().map(Some).chain([None]).enumerate() {
+        let parsed = match line {
+            Some(line) => parser.parse(line.as_ref().as_bytes()),
+            None => parser.finish(),
+        };
+        match parsed {
             Ok(samples) => outcome.samples.extend(samples),
             Err(Error::Parse { .. }) => outcome.skipped.push(index + 1),
             Err(Error::Setting { name, .. }) => return Outcome { setting: Some(name), ..outcome },
@@ -91,6 +95,19 @@ fn a_logger_may_restart_with_the_same_header_a_new_one_or_a_cut_one() {
     assert_eq!((outcome.mains(), outcome.skipped), (vec![500., 400., 300., 200.], vec![]));
     let cut_line_fits_old_header = "time,mains\n0,500\ntime,mains,mains_q\n60,400\n120,300,1\n180,200,1";
     assert_eq!(run(Reader::default(), cut_line_fits_old_header.lines()).mains(), [500., 400., 300., 200.]);
+}
+
+#[test]
+fn kilowatts_and_counters_without_a_unit_give_no_sample() {
+    let kilowatts = |rows: usize| lines((0..rows).map(|row| 0.312 + (row % 7) as f32 / 4.));
+    let coarse = lines((0..400).map(|row| if row % 9 == 0 { 2. } else { 0.3 }));
+    let counter = lines((0..100).map(|row| 5000. + (row / 2) as f32 / 100.));
+    for all in [kilowatts(5), kilowatts(100), coarse, counter, lines((0..100).map(|row| 12e6 + row as f32))] {
+        let outcome = run(Reader::default(), &all);
+        assert!(outcome.samples.is_empty() && outcome.setting.is_some(), "{}", all[0]);
+    }
+    assert_eq!(run(Reader::default().unit(Unit::Kilowatts), kilowatts(5)).mains()[0], 312.);
+    assert_eq!(run(Reader::default(), ["0,0.3", "time,mains (kW)", "60,0.4"]).mains(), [400.]);
 }
 
 #[test]
