@@ -79,10 +79,9 @@ impl Monitor {
     fn follow(&mut self, lines: Lines, mut parser: LineParser) -> Result<()> {
         for input in lines {
             match input? {
-                Input::Line(line) => match parser.parse(&line).and_then(|sample| self.push(sample)) {
-                    Ok(updates) => self.print(&updates)?,
-                    Err(error @ nilm::Error::Setting { .. }) => return Err(error.into()),
-                    Err(error) => self.skip(error),
+                Input::Line(line) => match parser.parse(&line) {
+                    Ok(samples) => self.push(samples)?,
+                    Err(error) => self.skip_or_stop(error)?,
                 },
                 Input::TooLong => self.skip(format_args!("a line is longer than {MAX_LINE_BYTES} bytes")),
                 Input::Pause if self.last_sample.elapsed() > self.stream.delay() + GIVE_UP_AFTER => self.flush()?,
@@ -94,17 +93,31 @@ impl Monitor {
                 note(format_args!("the state was not saved, and will be tried again: {error}"));
             }
         }
+        self.push(parser.finish()?)
+    }
+
+    fn push(&mut self, samples: Vec<Sample>) -> Result<()> {
+        for sample in samples {
+            match self.stream.push(sample) {
+                Ok(updates) => {
+                    self.last_sample = Instant::now();
+                    self.has_unsaved = true;
+                    self.has_samples = true;
+                    self.bad_lines_in_a_row = 0;
+                    self.print(&updates)?;
+                }
+                Err(error) => self.skip_or_stop(error)?,
+            }
+        }
         Ok(())
     }
 
-    fn push(&mut self, sample: Option<Sample>) -> nilm::Result<Vec<Update>> {
-        let Some(sample) = sample else { return Ok(vec![]) };
-        let updates = self.stream.push(sample)?;
-        self.last_sample = Instant::now();
-        self.has_unsaved = true;
-        self.has_samples = true;
-        self.bad_lines_in_a_row = 0;
-        Ok(updates)
+    fn skip_or_stop(&mut self, error: nilm::Error) -> Result<()> {
+        if matches!(error, nilm::Error::Setting { .. }) {
+            return Err(error.into());
+        }
+        self.skip(error);
+        Ok(())
     }
 
     fn skip(&mut self, cause: impl std::fmt::Display) {
