@@ -16,7 +16,7 @@ fn saved(name: &str) -> Vec<u8> {
 
 /// The simulated readings, as if they were so many seconds apart.
 fn simulated(seconds: u64) -> Recording {
-    let house = nilm::read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/saved/simulated.csv")).unwrap();
+    let (house, _) = Reader::default().read_bytes("simulated.csv", &saved("simulated.csv")).unwrap();
     let mains = Recording::regular(Time::from_seconds(0), Duration::from_secs(seconds), house.mains().to_vec());
     mains.unwrap().with_reactive(house.reactive().unwrap().to_vec()).unwrap()
 }
