@@ -24,5 +24,6 @@ pub use baseline::Baseline;
 pub use confusion::Confusion;
 pub use metrics::Scores;
 pub use page::Page;
-pub use report::{ApplianceReport, Report, evaluate};
+pub use report::{ApplianceReport, Report};
+pub use scorer::evaluate;
 pub use split::{Fold, Split, cross_validate};

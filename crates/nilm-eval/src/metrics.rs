@@ -1,3 +1,4 @@
+use nilm_core::Time;
 use serde::{Deserialize, Serialize};
 
 /// How well one appliance was estimated. A score whose denominator is zero is `None`.
@@ -84,6 +85,32 @@ impl Tally {
             sae: ratio((self.estimate - self.truth).abs(), self.truth),
             ea: ratio(self.error, 2.0 * self.truth).map(|lost| 1.0 - lost),
         }
+    }
+}
+
+/// The sums that the error in daily energy is made of. Rows must come in order of time.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct DailyTally {
+    day: i64,
+    /// The estimate less the truth, on that day so far.
+    surplus: f64,
+    earlier_error: f64,
+    truth: f64,
+}
+
+impl DailyTally {
+    pub fn add(&mut self, time: Time, truth: f32, estimate: f32) {
+        let day = time.micros().div_euclid(Time::from_seconds(86_400).micros());
+        if day != self.day {
+            self.earlier_error += std::mem::take(&mut self.surplus).abs();
+            self.day = day;
+        }
+        self.surplus += f64::from(estimate - truth);
+        self.truth += f64::from(truth);
+    }
+
+    pub fn error(&self) -> Option<f64> {
+        ratio(self.earlier_error + self.surplus.abs(), self.truth)
     }
 }
 

@@ -1,6 +1,4 @@
-use crate::Scores;
-use crate::scorer::Scorer;
-use nilm_core::{Disaggregator, Error, Estimate, Recording, Result};
+use crate::metrics::Scores;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -16,6 +14,10 @@ pub struct ApplianceReport {
     pub rows: usize,
     /// The model's scores.
     pub model: Scores,
+    /// The model's absolute error in each UTC day's energy, summed, over the true energy. Guessing 0 W
+    /// scores 1. This is the score for coarse data, in which a run's exact time cannot be known.
+    #[serde(default)]
+    pub daily_error: Option<f64>,
     /// The scores of always guessing 0 W.
     pub always_off: Scores,
     /// The scores of always guessing the true mean of these rows.
@@ -30,22 +32,7 @@ pub struct Report {
     pub appliances: Vec<ApplianceReport>,
 }
 
-/// Runs `model` on the mains of `recording` and scores it against the submeters.
-pub fn evaluate(model: &dyn Disaggregator, recording: &Recording) -> Result<Report> {
-    Report::of(&model.disaggregate(recording)?)
-}
-
 impl Report {
-    /// Scores an estimate against the submeters of the recording that it was made from.
-    pub fn of(estimate: &Estimate) -> Result<Self> {
-        let mut scorer = Scorer::default();
-        scorer.add(estimate);
-        scorer.report().ok_or_else(|| {
-            let names: Vec<_> = estimate.appliances().iter().map(|appliance| &appliance.name).collect();
-            Error::data("submeters", format!("scoring needs readings of one of {names:?}, and there are none"))
-        })
-    }
-
     /// The model's scores, averaged over the appliances for which each is defined.
     pub fn average(&self) -> Scores {
         Scores::average(self.appliances.iter().map(|appliance| appliance.model))
@@ -56,16 +43,16 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = self.appliances.iter().map(|appliance| appliance.name.chars().count()).fold(9, usize::max);
         write!(f, "{:width$}", "appliance")?;
-        for title in ["on above", "recall", "precision", "F1", "SAE", "EA", "MAE", "MAE off", "MAE mean"] {
+        for title in ["on above", "recall", "precision", "F1", "SAE", "daily", "EA", "MAE", "MAE off", "MAE mean"] {
             write!(f, " {title:>9}")?;
         }
-        for ApplianceReport { name, on_watts, rows, model, always_off, mean } in &self.appliances {
+        for ApplianceReport { name, on_watts, rows, model, daily_error, always_off, mean } in &self.appliances {
             write!(f, "\n{name:width$} {on_watts:>7.0} W")?;
             if *rows == 0 {
                 write!(f, " has no submeter readings in this recording")?;
                 continue;
             }
-            let ratios = [model.recall, model.precision, model.f1, model.sae, model.ea]
+            let ratios = [model.recall, model.precision, model.f1, model.sae, *daily_error, model.ea]
                 .map(|score| score.map(|s| format!("{s:.3}")));
             let errors = [model.mae, always_off.mae, mean.mae].map(|score| score.map(|s| format!("{s:.1} W")));
             for cell in ratios.iter().chain(&errors) {

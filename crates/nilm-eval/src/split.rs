@@ -1,4 +1,5 @@
-use crate::{Report, evaluate};
+use crate::report::Report;
+use crate::scorer::evaluate;
 use nilm_core::{Disaggregator, Error, Recording, Result};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;

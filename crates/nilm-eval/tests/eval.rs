@@ -41,6 +41,15 @@ fn a_floor_does_not_spoil_f1_and_an_idle_appliance_does_not_spoil_the_average() 
 }
 
 #[test]
+fn the_daily_error_forgives_the_hour_but_not_the_day() {
+    let days = Recording::regular(Time::from_seconds(0), Duration::from_secs(43_200), vec![500.; 6]).unwrap();
+    let truth = days.with_submeter("washer", vec![100., 0., 100., 0., 0., 0.]).unwrap();
+    let washer = [Appliance { name: "washer".into(), on_watts: 10. }];
+    let estimate = Estimate::new(&truth, &washer, array![[0., 100., 70., 0., 30., 0.]]).unwrap();
+    assert_eq!(Report::of(&estimate).unwrap().appliances[0].daily_error, Some(0.3));
+}
+
+#[test]
 fn every_label_is_tested_once_and_never_trained_on_in_that_fold() {
     let labels = |part: &Recording| -> Vec<usize> {
         part.submeter("ramp").unwrap().iter().filter(|label| !label.is_nan()).map(|&label| label as usize).collect()
