@@ -1,6 +1,6 @@
 """Sets nilm beside the tools that a user would otherwise pick, in one run, and prints Markdown rows.
 
-Build first: cargo build --release --bins --examples
+Build first: cargo build --release --workspace --all-features --bins --examples
 Needs numpy, pandas, scipy, scikit-learn, pyamg and torch. Unset OPENBLAS_CORETYPE if it is set.
 """
 
