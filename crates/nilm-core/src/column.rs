@@ -13,6 +13,10 @@ impl<T> Column<T> {
         Self { rows: 0..values.len(), values: Arc::new(values) }
     }
 
+    pub fn shares_values_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.values, &other.values)
+    }
+
     pub fn slice(&self, rows: &Range<usize>) -> Self {
         let offset = self.rows.start;
         Self { values: Arc::clone(&self.values), rows: offset + rows.start..offset + rows.end }

@@ -374,6 +374,11 @@ impl Recording {
         })
     }
 
+    /// Whether the two were cut or changed from one recording, and so are of one home.
+    pub fn is_part_of_same(&self, other: &Self) -> bool {
+        self.time.shares_values_with(&other.time)
+    }
+
     /// The rows whose time lies in `span`.
     pub fn rows_within(&self, span: Range<Time>) -> Range<usize> {
         self.time.partition_point(|&time| time < span.start)..self.time.partition_point(|&time| time < span.end)

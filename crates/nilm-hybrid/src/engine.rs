@@ -1,7 +1,6 @@
 //! A fitted network of either preset, on the backend that its device calls for.
 
 use crate::file::Description;
-use crate::load::Load;
 use crate::spec::{Architecture, Spec};
 use crate::{familiarity, paper, sequence};
 use nilm_core::Result;
@@ -31,12 +30,16 @@ impl<B: Backend> Net<B> {
         })
     }
 
-    fn predict(&self, backend: &B, loads: &[Load], tiles: &Tiles) -> Result<Prediction> {
+    fn predict(&self, backend: &B, spec: &Spec, tiles: &Tiles) -> Result<Prediction> {
         match self {
-            Self::Sequence(net) => sequence::predict(backend, net, loads, tiles, 0),
-            Self::Paper(nets) => nets.predict(backend, loads, tiles),
+            Self::Sequence(net) => sequence::predict(backend, net, &spec.loads, sequence_input(spec, tiles), 0),
+            Self::Paper(nets) => nets.predict(backend, &spec.loads, tiles),
         }
     }
+}
+
+fn sequence_input<'a>(spec: &Spec, tiles: &'a Tiles) -> sequence::Input<'a> {
+    sequence::Input { watts: tiles.watts.view(), starts: &tiles.starts, period: spec.period }
 }
 
 #[derive(Clone)]
@@ -77,13 +80,13 @@ impl Network for Engine {
     }
 
     fn predict(&self, tiles: &Tiles) -> Result<Prediction> {
-        let loads = &self.spec().loads;
+        let spec = self.spec();
         match &self.runner {
-            Runner::Cpu(net) => net.predict(&Cpu::new(), loads, tiles),
+            Runner::Cpu(net) => net.predict(&Cpu::new(), spec, tiles),
             #[cfg(feature = "train")]
-            Runner::Torch(torch) => nilm_torch::on_this_thread(|| {
-                Net::new(torch, self.spec(), &self.fitted.weights)?.predict(torch, loads, tiles)
-            }),
+            Runner::Torch(torch) => {
+                nilm_torch::on_this_thread(|| Net::new(torch, spec, &self.fitted.weights)?.predict(torch, spec, tiles))
+            }
         }
     }
 
@@ -115,8 +118,10 @@ struct Live {
 impl Carry for Live {
     fn extend(&mut self, tile: &Tiles, seen: usize) -> Result<Prediction> {
         let Net::Sequence(net) = &*self.net else { unreachable!("only a sequence network is carried") };
-        let loads = &self.fitted.description.spec.loads;
-        Cpu::new().carrying(&mut self.carried, |cpu| sequence::predict(cpu, net, loads, tile, seen))
+        let spec = &self.fitted.description.spec;
+        Cpu::new().carrying(&mut self.carried, |cpu| {
+            sequence::predict(cpu, net, &spec.loads, sequence_input(spec, tile), seen)
+        })
     }
 }
 

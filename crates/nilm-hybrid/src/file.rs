@@ -4,7 +4,7 @@ use crate::settings::Hybrid;
 use crate::spec::Spec;
 use nilm_hull::Hull;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::time::Duration;
 
 #[derive(Serialize, Deserialize)]
@@ -22,6 +22,7 @@ impl nilm_nn::Description for Description {
     fn migrate(version: u32, description: &mut Value) {
         if version == 1 {
             periods_to_seconds(description);
+            describe_first_layer(description);
         }
     }
 }
@@ -34,5 +35,14 @@ fn periods_to_seconds(description: &mut Value) {
         {
             *period = duration.as_secs_f64().into();
         }
+    }
+}
+
+/// Version 1 had one set of features for the default network, and three taps on them.
+fn describe_first_layer(description: &mut Value) {
+    if let Some(Value::Object(shape)) = description.pointer_mut("/network/sequence") {
+        let fields =
+            [("pulses", json!([])), ("level", json!(false)), ("clock", json!(false)), ("stem_kernel", json!(3))];
+        shape.extend(fields.map(|(name, value)| (name.to_owned(), value)));
     }
 }

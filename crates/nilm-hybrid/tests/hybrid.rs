@@ -196,6 +196,43 @@ fn power_levels_are_measured_at_the_models_period() {
 }
 
 #[test]
+fn an_estimate_follows_an_appliance_that_draws_more() {
+    let energy = |watts: f32| {
+        let house = house_of(MINUTE, &[("kettle", load(3000, watts, 4, 11)), ("pump", load(3000, 600.0, 12, 12))]);
+        DEFAULT.disaggregate(&house).unwrap().watts_of("kettle").unwrap().sum()
+    };
+    assert_abs_diff_eq!(energy(3000.) / energy(2400.), 1.25, epsilon = 0.1);
+}
+
+#[test]
+fn dropping_the_first_rows_changes_nothing_beyond_the_context() {
+    let whole = house(6000, MINUTE, 13);
+    let beyond = 3 + DEFAULT.context().unwrap().before.div_duration_f64(MINUTE) as usize;
+    let all = DEFAULT.disaggregate(&whole).unwrap();
+    for first in 1..=3 {
+        let later = DEFAULT.disaggregate(&whole.slice(first..6000).unwrap()).unwrap();
+        assert_abs_diff_eq!(
+            later.watts().slice(s![.., beyond - first..]),
+            all.watts().slice(s![.., beyond..]),
+            epsilon = 0.01
+        );
+    }
+}
+
+#[test]
+fn standby_is_booked_for_one_home_and_not_for_several() {
+    let home =
+        |seed| house_of(MINUTE, &[("pump", load(2000, 600.0, 12, seed).iter().map(|watts| watts + 6.).collect())]);
+    let idle = Recording::regular(Time::from_seconds(0), MINUTE, vec![126.; 500]).unwrap();
+    let booked = |houses: &[Recording]| {
+        let model = Hybrid::default().steps(60).fit(houses).unwrap();
+        model.disaggregate(&idle).unwrap().watts().mean().unwrap()
+    };
+    let (past, future) = home(0).split_at_fraction(0.5).unwrap();
+    assert_eq!((booked(&[past, future]), booked(&[home(0), home(1)])), (6., 0.));
+}
+
+#[test]
 fn no_setting_is_ignored() {
     let house = house(3000, MINUTE, 0);
     let quick = || Hybrid::default().steps(3);

@@ -3,8 +3,10 @@
 //! Appliances differ mainly in the size of their steps, so steps and levels also go in as soft bins.
 
 use super::shape::Shape;
-use ndarray::{ArrayView1, ArrayView3, Axis, s};
+use ndarray::{Array3, ArrayView1, ArrayView3, Axis, s};
+use nilm_core::Time;
 use nilm_nn::{Sparse, compress, compress_all, vectorised};
+use std::time::Duration;
 
 /// Bins from zero to `TOP_WATTS`, evenly spaced in asinh(watts / `KNEE_WATTS`).
 const BINS: usize = 24;
@@ -21,14 +23,29 @@ const MAX_LINEAR: f32 = 50.0;
 /// The watts below which a compressed feature is linear.
 const EXCESS_KNEE: f32 = 50.0;
 const STEP_KNEE: f32 = 20.0;
+const LEVEL_KNEE: f32 = 100.0;
+/// The time of day goes in as this many soft bins, from midnight to midnight in UTC.
+const CLOCK_BINS: usize = 17;
+
+/// A batch of crops or tiles.
+#[derive(Clone, Copy)]
+pub(crate) struct Input<'a> {
+    /// (crops, channels, cells).
+    pub watts: ArrayView3<'a, f32>,
+    /// When each begins.
+    pub starts: &'a [Time],
+    pub period: Duration,
+}
 
 /// How many features there are.
 pub(super) fn count(shape: &Shape, channels: usize) -> usize {
-    extract(shape, ndarray::Array3::zeros((0, channels, 0)).view(), 0).shape()[2]
+    let none = Array3::zeros((0, channels, 0));
+    extract(shape, Input { watts: none.view(), starts: &[], period: Duration::ZERO }, 0).shape()[2]
 }
 
-/// From (crops, channels, cells) of watts, the features of the cells from `first` on.
-pub(super) fn extract(shape: &Shape, crops: ArrayView3<f32>, first: usize) -> Sparse {
+/// The features of the cells from `first` on.
+pub(super) fn extract(shape: &Shape, input: Input, first: usize) -> Sparse {
+    let crops = input.watts;
     let ahead = if shape.ahead.is_some() { 0 } else { shape.base_window / 2 };
     let mut features = Features(Sparse::new(crops.len_of(Axis(0)), crops.len_of(Axis(2)) - first));
     let channels: Vec<Signal> =
@@ -54,12 +71,48 @@ pub(super) fn extract(shape: &Shape, crops: ArrayView3<f32>, first: usize) -> Sp
         features.compressed(&excess, EXCESS_KNEE);
         features.binned(&excess, BINS, 0);
     }
+    if !shape.pulses.is_empty() {
+        features.pulses(&shape.pulses, &channels);
+    }
+    if shape.level {
+        let power = channels[0].power();
+        features.compressed(&power, LEVEL_KNEE);
+        features.binned(&power, 2 * BINS + 1, BINS);
+    }
+    if shape.clock {
+        features.clock(input, first);
+    }
     features.0
 }
 
 struct Features(Sparse);
 
 impl Features {
+    /// The height of a pulse is an appliance's power, whatever slower load or sunshine it stands on.
+    fn pulses(&mut self, lengths: &[usize], channels: &[Signal]) {
+        for &len in lengths {
+            let height = channels[0].pulse_height(len);
+            self.linear(&height, EXCESS_UNIT);
+            self.compressed(&height, EXCESS_KNEE);
+            self.binned(&height, BINS + 1, 0);
+            for reactive in &channels[1..] {
+                self.compressed(&reactive.pulse_height(len), EXCESS_KNEE);
+            }
+        }
+        for signal in channels {
+            let fall = signal.coming_fall();
+            self.compressed(&fall, STEP_KNEE);
+            self.binned(&fall, 2 * BINS + 1, BINS);
+        }
+    }
+
+    fn clock(&mut self, Input { watts, starts, period }: Input, first: usize) {
+        let cells = first..watts.len_of(Axis(2));
+        let times = starts.iter().flat_map(|&start| cells.clone().map(move |cell| start + period * cell as u32));
+        let share_of_day = |time: Time| (time.seconds() / 86_400.0).rem_euclid(1.0) as f32;
+        self.0.push_bins(CLOCK_BINS, times.map(|time| (CLOCK_BINS - 1) as f32 * share_of_day(time)));
+    }
+
     fn linear(&mut self, watts: &[f32], unit: f32) {
         vectorised(
             #[inline(always)]
@@ -111,6 +164,17 @@ impl Signal {
         self.over(|watts| rolling_minimum(watts, window, ahead))
     }
 
+    /// The power less that of two cells later, or of the last.
+    fn coming_fall(&self) -> Vec<f32> {
+        self.over(|watts| [watts, &[watts[watts.len() - 1]; 2]].concat().split_off(2))
+    }
+
+    /// The power above what is left when every pulse shorter than `len` is cut off.
+    fn pulse_height(&self, len: usize) -> Vec<f32> {
+        let negated = |values: Vec<f32>| Vec::from_iter(values.into_iter().map(|value| -value));
+        self.over(|watts| negated(rolling_minimum(&negated(rolling_minimum(watts, len, len / 2)), len, (len - 1) / 2)))
+    }
+
     fn over(&self, reference: impl Fn(&[f32]) -> Vec<f32>) -> Vec<f32> {
         let mut differences = vec![];
         for watts in &self.crops {
@@ -140,6 +204,13 @@ fn rolling_minimum(values: &[f32], window: usize, ahead: usize) -> Vec<f32> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_pulse_has_its_height_on_a_step_and_a_longer_one_has_none() {
+        let watts = [vec![100.; 9], vec![700.; 4], vec![2700.; 3], vec![700.; 4], vec![100.; 9]].concat();
+        let signal = super::Signal { crops: vec![watts], history: 0 };
+        assert_eq!(signal.pulse_height(5), [vec![0.; 13], vec![2000.; 3], vec![0.; 13]].concat());
+    }
+
     #[test]
     fn the_rolling_minimum_matches_brute_force() {
         let values: Vec<f32> = (0..50).map(|index| ((index * index) as f32).sin()).collect();

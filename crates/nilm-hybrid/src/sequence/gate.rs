@@ -1,11 +1,12 @@
 //! From the network's raw output to watts.
 
+use super::features::Input;
 use super::network::Net;
 use crate::load::Load;
 use ndarray::{Axis, s};
 use nilm_core::Result;
 use nilm_nn::{Backend, sigmoid, softplus, vectorised};
-use nilm_window::{Prediction, Tiles, Usage};
+use nilm_window::{Prediction, Usage};
 
 /// Appliances are mostly off, so the gate's logit starts from this guess.
 pub(crate) const GATE_PRIOR: f32 = -2.0;
@@ -17,10 +18,10 @@ pub(crate) fn predict<B: Backend>(
     backend: &B,
     net: &Net<B>,
     loads: &[Load],
-    tiles: &Tiles,
+    input: Input,
     seen: usize,
 ) -> Result<Prediction> {
-    let output = backend.array(&net.forward(backend, tiles.watts.view(), seen)?)?;
+    let output = backend.array(&net.forward(backend, input, seen)?)?;
     let tiling = net.shape.tiling();
     let late = net.shape.ahead.unwrap_or(0);
     let first = (tiling.before() + late).saturating_sub(seen);

@@ -5,6 +5,7 @@ mod gate;
 mod network;
 mod shape;
 
+pub(crate) use features::Input;
 #[cfg(feature = "train")]
 pub(crate) use gate::GATE_PRIOR;
 pub(crate) use gate::predict;

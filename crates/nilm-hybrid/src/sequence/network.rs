@@ -1,6 +1,5 @@
-use super::features;
+use super::features::{self, Input};
 use super::shape::Shape;
-use ndarray::ArrayView3;
 use nilm_core::Result;
 use nilm_nn::{Activation, Backend, Conv, Lstm, Padding, Source};
 
@@ -38,17 +37,19 @@ impl<B: Backend> Net<B> {
         Ok(Self {
             shape: shape.clone(),
             levels,
-            stem: Conv::new(features::count(shape, channels), finest, KERNEL).padding(padding).build(source, "stem")?,
+            stem: Conv::new(features::count(shape, channels), finest, shape.stem_kernel)
+                .padding(padding)
+                .build(source, "stem")?,
             lstm: Lstm { inputs: coarsest, units: coarsest, is_bidirectional: shape.ahead.is_none() }
                 .build(source, "lstm")?,
             head: Conv::new(finest, 2 * appliances, 1).output().build(source, "head")?,
         })
     }
 
-    /// From (crops, channels, cells) of watts, a step for each cell from `first` on: each appliance's
+    /// A step for each cell from `first` on: each appliance's
     /// raw gate, and then each one's raw power. In a causal network, a step speaks of an earlier cell.
-    pub fn forward(&self, backend: &B, crops: ArrayView3<f32>, first: usize) -> Result<B::Tensor> {
-        let hidden = backend.conv_sparse(&self.stem, &features::extract(&self.shape, crops, first))?;
+    pub fn forward(&self, backend: &B, input: Input, first: usize) -> Result<B::Tensor> {
+        let hidden = backend.conv_sparse(&self.stem, &features::extract(&self.shape, input, first))?;
         let hidden = self.within(backend, 0, hidden)?;
         backend.conv(&self.head, &hidden)
     }

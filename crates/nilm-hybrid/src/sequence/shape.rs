@@ -13,6 +13,14 @@ pub(crate) struct Shape {
     pub base_window: usize,
     /// The cells before each one over which further, more recent, base loads are taken.
     pub floors: Vec<usize>,
+    /// The lengths of the pulses whose height above their surroundings is measured. That looks ahead.
+    pub pulses: Vec<usize>,
+    /// Whether the power itself goes in as soft bins too, which shows export.
+    pub level: bool,
+    /// Whether the time of day goes in.
+    pub clock: bool,
+    /// The taps of the first convolution.
+    pub stem_kernel: usize,
     /// If set, the network is causal and reports each cell this many cells late.
     pub ahead: Option<usize>,
 }
@@ -47,8 +55,14 @@ impl Shape {
             Error::check_setting("blocks", level.blocks, 0..=8)?;
             Error::check_setting("width", level.width, 1..=4096)?;
         }
+        if ![1, 3].contains(&self.stem_kernel) || (self.ahead.is_some() && !self.pulses.is_empty()) {
+            return Err(Error::setting(
+                "network",
+                "its first layer has an unknown kernel, or looks ahead though it is causal",
+            ));
+        }
         Error::check_setting("crop", self.crop, self.fold().max(8)..=65_536)?;
-        for &window in self.floors.iter().chain([&self.base_window]) {
+        for &window in self.floors.iter().chain(&self.pulses).chain([&self.base_window]) {
             Error::check_setting("base_window", window, 1..=self.crop)?;
         }
         Error::check_setting("ahead", self.ahead.unwrap_or(0), 0..self.crop)

@@ -2,7 +2,7 @@
 
 use crate::load::Load;
 use ndarray::{Array1, Array2, aview1, s};
-use nilm_core::{Error, Recording, Result};
+use nilm_core::{Error, Recording, Result, Time};
 use nilm_window::sections;
 use std::ops::Range;
 
@@ -11,6 +11,8 @@ pub(crate) struct Dataset {
     pub inputs: Array2<f32>,
     /// (appliances, cells), with NaN where a house does not meter the appliance.
     pub targets: Array2<f32>,
+    /// When each cell starts.
+    pub time: Vec<Time>,
     /// The gapless stretches, which together hold every cell.
     pub sections: Vec<Range<usize>>,
 }
@@ -30,6 +32,7 @@ impl Dataset {
         }
         let mut inputs = Array2::zeros((1 + usize::from(parts[0].reactive().is_some()), cells));
         let mut targets = Array2::from_elem((loads.len(), cells), f32::NAN);
+        let time = parts.iter().flat_map(Recording::time).copied().collect();
         let mut sections: Vec<Range<usize>> = vec![];
         for part in parts {
             let start = sections.last().map_or(0, |last| last.end);
@@ -45,7 +48,7 @@ impl Dataset {
             }
             sections.push(rows);
         }
-        Ok(Self { inputs, targets, sections })
+        Ok(Self { inputs, targets, time, sections })
     }
 
     /// Only the given stretches, each as a section. They must not cross a section's end.
@@ -59,7 +62,8 @@ impl Dataset {
         let pick = |all: &Array2<f32>| {
             Array2::from_shape_fn((all.nrows(), cells.len()), |(row, cell)| all[[row, cells[cell]]])
         };
-        Self { inputs: pick(&self.inputs), targets: pick(&self.targets), sections: sections.collect() }
+        let time = cells.iter().map(|&cell| self.time[cell]).collect();
+        Self { inputs: pick(&self.inputs), targets: pick(&self.targets), time, sections: sections.collect() }
     }
 
     pub fn consumption(&self) -> &[f32] {

@@ -82,15 +82,18 @@ impl Hybrid {
             let threshold = settings.on_watts.get(name).copied();
             // The weights were learnt in units of the old mean power, so that one stays.
             let unit = usage.mean_on_watts;
+            // The old home's standby is not this one's.
+            usage.standby_watts = 0.0;
             *usage = houses.usage(name, threshold).unwrap_or(*usage);
             usage.mean_on_watts = unit;
             usage.on_watts = threshold.unwrap_or(usage.on_watts);
         }
         for house in &mut houses.recordings {
             let estimate = model.disaggregate(house)?;
-            for (load, watts) in spec.loads.iter().zip(estimate.watts().outer_iter()) {
+            for (load, watts) in model.spec().loads.iter().zip(estimate.watts().outer_iter()) {
                 if house.submeter(&load.name).is_none() {
-                    *house = house.clone().with_submeter(&load.name, watts.to_vec())?;
+                    let working = watts.iter().map(|watts| (watts - load.usage.standby_watts).clamp(0.0, f32::MAX));
+                    *house = house.clone().with_submeter(&load.name, working.collect())?;
                 }
             }
         }

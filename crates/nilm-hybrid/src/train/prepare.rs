@@ -13,6 +13,8 @@ const FINE_ENOUGH: Duration = Duration::from_secs(60);
 pub(super) struct Houses {
     pub recordings: Vec<Recording>,
     pub report: FitReport,
+    /// Standby belongs to one machine, and the mains do not show it. So it is learnt only from one home.
+    books_standby: bool,
 }
 
 impl Houses {
@@ -25,7 +27,8 @@ impl Houses {
                 return Err(Error::setting(setting, format!("`{name}` is not one of the submeters {names:?}")));
             }
         }
-        let mut houses = Self { recordings: vec![], report: FitReport::default() };
+        let books_standby = recordings.windows(2).all(|pair| pair[0].is_part_of_same(&pair[1]));
+        let mut houses = Self { recordings: vec![], report: FitReport::default(), books_standby };
         for (number, recording) in (1..).zip(recordings) {
             let (cleaned, faults) = clean(recording)?;
             let whole = faults.iter().filter(|fault| fault.kind.is_whole_channel());
@@ -98,6 +101,9 @@ impl Houses {
                 });
             }
             *house = resample(&if reactive { house.clone() } else { house.without_reactive() }, period)?;
+            if !self.books_standby {
+                *house = without_standby(house)?;
+            }
         }
         Ok(())
     }
@@ -105,9 +111,22 @@ impl Houses {
     /// An appliance's power levels, or `None` if it is never on.
     pub fn usage(&self, name: &str, threshold: Option<f32>) -> Option<Usage> {
         let watts = self.recordings.iter().filter_map(|house| house.submeter(name)).flatten().copied();
-        match threshold {
+        let mut usage = match threshold {
             Some(threshold) => Usage::with_threshold(watts, threshold),
             None => Usage::find(watts),
+        }?;
+        if !self.books_standby {
+            usage.standby_watts = 0.0;
         }
+        Some(usage)
     }
+}
+
+/// Leaves each submeter's standby to the unmetered rest.
+fn without_standby(house: &Recording) -> Result<Recording> {
+    house.map_channels(|name, watts| {
+        let usage = house.submeter(name).and_then(|watts| Usage::find(watts.iter().copied()));
+        let standby = usage.map_or(0.0, |usage| usage.standby_watts);
+        watts.iter().map(|&watts| if watts > 0.0 { (watts - standby).max(0.0) } else { watts }).collect()
+    })
 }

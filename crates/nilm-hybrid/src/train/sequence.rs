@@ -1,18 +1,19 @@
 //! Trains the default network.
 
 use super::dataset::{Dataset, clamp_to};
-use super::remix::Remixer;
+use super::remix::{Crops, Remixer};
 use crate::familiarity::{compress, summary};
-use crate::sequence::{GATE_PRIOR, Net, Shape};
+use crate::sequence::{GATE_PRIOR, Input, Net, Shape};
 use crate::settings::Hybrid;
 use crate::spec::Spec;
-use ndarray::{Array1, Array2, Array3, ArrayView3, Axis, s};
+use ndarray::{Array1, Array2, Array3, Axis, s};
 use nilm_core::{Partition, Result};
 use nilm_nn::{Training, Weights};
 use nilm_torch::{Objective, Parameters, Schedule, Torch, TorchResult};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use std::ops::Range;
+use std::time::Duration;
 use tch::{Reduction, Tensor};
 
 /// A batch holds about this many cells, in no fewer than `MIN_CROPS` crops.
@@ -20,6 +21,8 @@ const CELLS_PER_BATCH: usize = 4096;
 const MIN_CROPS: usize = 8;
 /// A share of the mean on-power that is too small to be meant.
 const COLLAPSED_POWER: f64 = 0.002;
+/// How much the error of the gated power counts beside the gate's cross-entropy.
+const GATED_ERROR_WEIGHT: f64 = 3.0;
 const MAX_VALIDATION_BATCHES: usize = 32;
 
 pub(super) fn train(
@@ -35,13 +38,13 @@ pub(super) fn train(
 
     let days = training_data.len() as f64 * spec.period.as_secs_f64() / 86_400.0;
     let (effort, pace) = if start.is_some() { (0.3, 0.5) } else { (1.0, 1.0) };
-    let steps = settings.steps.unwrap_or((effort * default_steps(days)) as usize);
+    let steps = settings.steps.unwrap_or((effort * default_steps(days, spec.period)) as usize);
     let batch = (CELLS_PER_BATCH / shape.crop).max(MIN_CROPS);
     let schedule = Schedule { steps, batch, adam_rate: 3e-3 * pace, muon_rate: Some(0.01 * pace), seed: settings.seed };
-    let remixer = Remixer::new(training_data, &spec.loads, spec.period.as_secs_f32());
-    let weights = balance(&remixer, spec, shape);
+    let remixer = Remixer::new(training_data, &spec.loads, shape, spec.period);
+    let weights = balance(&remixer, spec)?;
     let torch = Torch::on(settings.device)?;
-    let objective = Crops { spec, shape, remixer, weights, data, held_out, torch };
+    let objective = Lesson { spec, shape, remixer, weights, data, held_out, torch };
     let (weights, training) = schedule.train(
         "training",
         settings.initial_parameters(start, torch),
@@ -51,9 +54,10 @@ pub(super) fn train(
     Ok((weights, vec![training]))
 }
 
-/// More days hold more to learn, but far from in proportion.
-fn default_steps(days: f64) -> f64 {
-    (2000.0 * days.powf(0.22)).clamp(2000.0, 8000.0)
+/// More days hold more to learn, but far from in proportion. Rows that are minutes apart hold less.
+fn default_steps(days: f64, period: Duration) -> f64 {
+    let detail = (60.0 / period.as_secs_f64()).min(1.0).powf(0.4);
+    detail * 1800.0 * days.powf(0.22).clamp(1.0, 4.0)
 }
 
 type Stretches = Vec<Range<usize>>;
@@ -93,16 +97,16 @@ fn divide(settings: &Hybrid, shape: &Shape, data: &Dataset) -> Result<(Stretches
 }
 
 /// Gives rarely used appliances more weight in the loss, so that they are not just predicted as off.
-fn balance(remixer: &Remixer, spec: &Spec, shape: &Shape) -> Array1<f32> {
-    let (_, targets) = remixer.draw(&mut ChaCha8Rng::seed_from_u64(0), 256, shape.crop);
+fn balance(remixer: &Remixer, spec: &Spec) -> Result<Array1<f32>> {
+    let targets = remixer.draw(&mut ChaCha8Rng::seed_from_u64(0), 256)?.targets;
     let weights = Array1::from_iter(targets.axis_iter(Axis(1)).zip(&spec.loads).map(|(watts, load)| {
         let on = watts.iter().filter(|&&watts| watts > load.usage.on_watts).count();
         (on as f32 / watts.len() as f32 + 0.003).sqrt().recip()
     }));
-    &weights * (weights.len() as f32 / weights.sum())
+    Ok(&weights * (weights.len() as f32 / weights.sum()))
 }
 
-struct Crops<'a> {
+struct Lesson<'a> {
     spec: &'a Spec,
     shape: &'a Shape,
     remixer: Remixer<'a>,
@@ -113,15 +117,16 @@ struct Crops<'a> {
     torch: Torch,
 }
 
-impl Crops<'_> {
+impl Lesson<'_> {
     /// The gate's cross-entropy, the absolute error of the gated power, and that of the power where on.
-    fn loss_on(&self, net: &Net<Torch>, mains: ArrayView3<f32>, targets: ArrayView3<f32>) -> TorchResult<Tensor> {
+    fn loss_on(&self, net: &Net<Torch>, crops: &Crops) -> TorchResult<Tensor> {
         let (loads, late) = (&self.spec.loads, self.shape.ahead.unwrap_or(0));
-        let output = net.forward(&self.torch, mains, 0)?.f_slice(1, late as i64, None, 1)?;
+        let input = Input { watts: crops.mains.view(), starts: &crops.starts, period: self.spec.period };
+        let output = net.forward(&self.torch, input, 0)?.f_slice(1, late as i64, None, 1)?;
         let logits = output.f_narrow(2, 0, loads.len() as i64)?.f_add_scalar(f64::from(GATE_PRIOR))?;
         let raw = output.f_narrow(2, loads.len() as i64, loads.len() as i64)?.f_contiguous()?;
         let power = raw.f_softplus()?;
-        let targets = targets.slice_move(s![.., .., ..logits.size3()?.1 as usize]).permuted_axes([0, 2, 1]);
+        let targets = crops.targets.slice(s![.., .., ..logits.size3()?.1 as usize]).permuted_axes([0, 2, 1]);
         let each = |value: &dyn Fn(f32, usize) -> f32| {
             let known = |(index, appliance): (_, usize)| {
                 if f32::is_nan(targets[index]) { 0.0 } else { value(targets[index], appliance) }
@@ -139,12 +144,14 @@ impl Crops<'_> {
         // come back by. The raw power still has.
         let collapse = raw.f_neg()?.f_add_scalar(COLLAPSED_POWER.ln())?.f_relu()?;
         let gate = logits.f_binary_cross_entropy_with_logits::<Tensor>(&on, None, None, Reduction::None)?;
-        let loss = gate.f_add(&error(&gated)?.f_mul_scalar(2.0)?)?.f_addcmul(&on, &error(&power)?.f_add(&collapse)?)?;
+        let loss = gate
+            .f_add(&error(&gated)?.f_mul_scalar(GATED_ERROR_WEIGHT)?)?
+            .f_addcmul(&on, &error(&power)?.f_add(&collapse)?)?;
         Ok(loss.f_mul(&weight)?.f_mean(None)?)
     }
 }
 
-impl Objective for Crops<'_> {
+impl Objective for Lesson<'_> {
     type Network = Net<Torch>;
 
     fn network(&self, parameters: &mut Parameters) -> TorchResult<Net<Torch>> {
@@ -152,8 +159,7 @@ impl Objective for Crops<'_> {
     }
 
     fn loss(&self, net: &Net<Torch>, examples: usize, rng: &mut ChaCha8Rng) -> TorchResult<Tensor> {
-        let (mains, targets) = self.remixer.draw(rng, examples, self.shape.crop);
-        self.loss_on(net, mains.view(), targets.view())
+        self.loss_on(net, &self.remixer.draw(rng, examples)?)
     }
 
     fn validation_batches(&self) -> usize {
@@ -174,6 +180,10 @@ impl Objective for Crops<'_> {
                 }
             })
         };
-        self.loss_on(net, cut(&self.data.inputs, true).view(), cut(&self.data.targets, false).view())
+        let starts = blocks.iter().map(|block| self.data.time[block.start]).collect();
+        self.loss_on(
+            net,
+            &Crops { mains: cut(&self.data.inputs, true), targets: cut(&self.data.targets, false), starts },
+        )
     }
 }

@@ -13,8 +13,13 @@ use std::time::Duration;
 const FINEST_PERIOD: Duration = Duration::from_secs(6);
 /// Data finer than this gets a narrow first level, under one that steps by about a minute.
 const FINE_SECONDS: f64 = 24.0;
-/// A crop spans a wash cycle at any period.
+/// Data this coarse shows little of an appliance's shape, so the network also gets the time of day.
+const COARSE_SECONDS: f64 = 480.0;
+/// A crop spans a wash cycle, and in coarse data some days.
 const CROP_SECONDS: f64 = 15_000.0;
+const COARSE_CROP_SECONDS: f64 = 150_000.0;
+/// The pulses that are measured, in steps of about a minute or in cells if those are longer.
+const PULSES: [usize; 4] = [5, 15, 45, 135];
 const BASE_SECONDS: f64 = 3900.0;
 const PAPER_WINDOW: usize = 102;
 
@@ -53,11 +58,28 @@ pub(super) fn sequence_shape(period: Duration, ahead: Option<usize>) -> sequence
         floors.extend([3, 7, 15, 31].map(|steps| steps * fold));
     }
     levels.push(Level { stride: fold, width: 48, blocks: 2 });
-    // A causal network has one LSTM direction, so that one is wider.
-    levels.push(Level { stride: 4, width: if is_causal { 96 } else { 64 }, blocks: 1 });
-    let crop = fold * ((CROP_SECONDS / seconds) as usize).next_power_of_two().clamp(64, 256);
-    let base_window = ((BASE_SECONDS / seconds) as usize).clamp(9, crop / 2) | 1;
-    sequence::Shape { levels, crop, base_window, floors, ahead: ahead.map(|ahead| ahead.min(crop / 4)) }
+    if is_causal {
+        // It has one LSTM direction, so that one is wider.
+        levels.push(Level { stride: 4, width: 96, blocks: 1 });
+    } else {
+        levels.extend([Level { stride: 4, width: 64, blocks: 1 }; 2]);
+    }
+    let is_coarse = seconds >= COARSE_SECONDS;
+    let crop_seconds = if is_coarse { COARSE_CROP_SECONDS } else { CROP_SECONDS };
+    let crop = fold * ((crop_seconds / seconds) as usize).next_power_of_two().clamp(64, 256);
+    let pulses = PULSES.iter().map(|len| len * fold).filter(|&len| len < crop && !is_causal);
+    sequence::Shape {
+        levels,
+        crop,
+        base_window: ((BASE_SECONDS / seconds) as usize).clamp(9, crop / 2) | 1,
+        floors,
+        pulses: pulses.collect(),
+        level: true,
+        clock: is_coarse,
+        // The pulses and steps already show a cell's neighbours, but a causal network has no pulses.
+        stem_kernel: if is_causal { 3 } else { 1 },
+        ahead: ahead.map(|ahead| ahead.min(crop / 4)),
+    }
 }
 
 pub(super) fn paper_shape(
