@@ -47,9 +47,9 @@ case!(convolutions, |source, rng| {
     let (inputs, outputs) = (rng.random_range(1..70), rng.random_range(1..150));
     let padding = [Padding::None, Padding::Centred, Padding::Causal][rng.random_range(0..3)];
     let activation = [Activation::None, Activation::Relu][rng.random_range(0..2)];
-    let layer = Conv::new(inputs, outputs, [1, 3, 5][rng.random_range(0..3)]).dilation(rng.random_range(1..4));
+    let layer = Conv::new(inputs, outputs, [1, 3, 5, 7][rng.random_range(0..4)]).dilation(rng.random_range(1..4));
     let layer = layer.padding(padding).activation(activation).build(source, "layer")?;
-    let shape = [rng.random_range(1..4), rng.random_range(13..600), inputs];
+    let shape = [rng.random_range(1..4), rng.random_range(19..600), inputs];
     source.backend().conv(&layer, &input(source.backend(), shape, rng)?)
 });
 

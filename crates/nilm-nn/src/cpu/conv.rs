@@ -7,6 +7,9 @@ use crate::sparse::Sparse;
 
 /// Output rows are made this many at a time, so that they are still in cache for the activation.
 const ROWS_PER_CHUNK: usize = 96;
+/// Weights beyond this many do not stay in cache themselves, so each pass over them makes more rows.
+const CACHED_WEIGHTS: usize = 1 << 17;
+const ROWS_PER_LONG_CHUNK: usize = 576;
 
 /// A convolution with its packed weights.
 pub struct PackedConv {
@@ -33,11 +36,14 @@ impl PackedConv {
     pub(super) fn apply(&self, x: &Tensor, zeros: (usize, usize)) -> Tensor {
         let mut out = Tensor::blank(self.vectors, [x.batch, self.steps(x.steps, zeros), self.layer.outputs]);
         let (pitch, stride) = (out.pitch, self.layer.stride());
+        let Conv { outputs, kernel, inputs, .. } = self.layer;
+        let rows_per_chunk =
+            if outputs * kernel * inputs > CACHED_WEIGHTS { ROWS_PER_LONG_CHUNK } else { ROWS_PER_CHUNK };
         let mut padded = tensor::zeros(0);
         for item in 0..x.batch {
-            for (chunk, sums) in out.item_mut(item).chunks_mut(ROWS_PER_CHUNK * pitch).enumerate() {
+            for (chunk, sums) in out.item_mut(item).chunks_mut(rows_per_chunk * pitch).enumerate() {
                 let count = sums.len() / pitch;
-                let first = (chunk * ROWS_PER_CHUNK * stride) as isize - zeros.0 as isize;
+                let first = (chunk * rows_per_chunk * stride) as isize - zeros.0 as isize;
                 let len = (count - 1) * stride + self.layer.reach() + 1;
                 let values = with_zeros(x.item(item), first * x.pitch as isize, len * x.pitch, &mut padded);
                 let done = self.winograd.as_ref().map_or(0, |winograd| winograd.apply(values, count, sums));

@@ -1,7 +1,8 @@
-//! Convolutions of three taps with half the multiplications, by Winograd's F(4, 3).
+//! Convolutions with half the multiplications, by Winograd's F(4, 3).
 //!
 //! Four outputs need six inputs. Taken as polynomials, inputs and taps are evaluated at 0, ±1, ±2 and
 //! infinity, multiplied there, and the outputs are interpolated: six products in place of twelve.
+//! A longer kernel is the sum of parts of three taps, whose inputs count as further channels.
 
 use super::matrix::{Matrix, Rows, Sums};
 use super::tensor::Tensor;
@@ -42,14 +43,15 @@ impl Winograd {
         biases: &[f32],
     ) -> Option<Self> {
         let at_point = |point: usize| {
-            let weight = |output, _, input| {
-                let terms = (0..TAPS).map(|tap| TAPS_AT_POINTS[point][tap] * f64::from(weight(output, tap, input)));
+            let weight = |output, part: usize, input| {
+                let taps = (part * TAPS..layer.kernel).zip(TAPS_AT_POINTS[point]);
+                let terms = taps.map(|(tap, factor)| factor * f64::from(weight(output, tap, input)));
                 terms.sum::<f64>() as f32
             };
             let bias = |output| if point == POINT_ONE { biases[output] } else { 0.0 };
-            Matrix::new(vectors, [layer.outputs, 1, layer.inputs], weight, bias)
+            Matrix::new(vectors, [layer.outputs, layer.kernel.div_ceil(TAPS), layer.inputs], weight, bias)
         };
-        let gains = layer.kernel == TAPS && !layer.on_runs && layer.inputs.min(layer.outputs) >= MIN_CHANNELS;
+        let gains = layer.kernel >= TAPS && !layer.on_runs && layer.inputs.min(layer.outputs) >= MIN_CHANNELS;
         gains.then(|| Self { layer, vectors, matrices: std::array::from_fn(at_point) })
     }
 
@@ -60,15 +62,20 @@ impl Winograd {
         if groups == 0 {
             return 0;
         }
-        let mut evaluated = Tensor::blank(self.vectors, [POINTS, groups, self.layer.inputs]);
+        let parts = self.layer.kernel.div_ceil(TAPS);
+        let mut evaluated = Tensor::blank(self.vectors, [parts * POINTS, groups, self.layer.inputs]);
         let mut products = Tensor::blank(self.vectors, [POINTS, groups, self.layer.outputs]);
-        self.vectors.arch.dispatch(Evaluate { input, dilation, evaluated: &mut evaluated });
+        let row_step = evaluated.pitch;
+        let tap_step = POINTS * groups * row_step;
+        for (part, evaluated) in evaluated.values_mut().chunks_exact_mut(tap_step).enumerate() {
+            let input = &input[part * TAPS * dilation * row_step..];
+            self.vectors.arch.dispatch(Evaluate { input, dilation, groups, evaluated });
+        }
         let pitch = products.pitch;
         for (point, matrix) in self.matrices.iter().enumerate() {
-            matrix.multiply(
-                Rows::plain(evaluated.item(point), groups, evaluated.pitch),
-                Sums::new(products.item_mut(point), pitch),
-            );
+            let rows =
+                Rows { values: &evaluated.values()[point * groups * row_step..], count: groups, row_step, tap_step };
+            matrix.multiply(rows, Sums::new(products.item_mut(point), pitch));
         }
         self.vectors.arch.dispatch(Interpolate { products: &products, dilation, sums });
         groups * OUTPUTS
@@ -84,7 +91,9 @@ fn first_rows(groups: usize, dilation: usize) -> impl Iterator<Item = usize> {
 struct Evaluate<'a> {
     input: &'a [f32],
     dilation: usize,
-    evaluated: &'a mut Tensor,
+    groups: usize,
+    /// (points, groups, channels).
+    evaluated: &'a mut [f32],
 }
 
 impl WithSimd for Evaluate<'_> {
@@ -92,13 +101,15 @@ impl WithSimd for Evaluate<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let groups = self.evaluated.steps;
-        let width = self.evaluated.pitch / S::F32_LANES;
+        let groups = self.groups;
+        let width = self.evaluated.len() / (POINTS * groups * S::F32_LANES);
+        let zero = simd.splat_f32s(0.0);
         let input: &[S::f32s] = cast_slice(self.input);
-        let evaluated: &mut [S::f32s] = cast_slice_mut(self.evaluated.values_mut());
+        let evaluated: &mut [S::f32s] = cast_slice_mut(self.evaluated);
         for (group, first) in first_rows(groups, self.dilation).enumerate() {
             for column in 0..width {
-                let x = |offset: usize| input[(first + offset * self.dilation) * width + column];
+                // A last part with fewer taps reaches beyond the input, with weights of zero.
+                let x = |offset: usize| *input.get((first + offset * self.dilation) * width + column).unwrap_or(&zero);
                 let [x0, x1, x2, x3, x4, x5] = [x(0), x(1), x(2), x(3), x(4), x(5)];
                 let (even_1, odd_1) = (plus(simd, x4, -4.0, x2), plus(simd, x3, -4.0, x1));
                 let (even_2, odd_2) = (simd.sub_f32s(x4, x2), simd.sub_f32s(x3, x1));

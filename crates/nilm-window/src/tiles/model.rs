@@ -15,8 +15,10 @@ use std::time::Duration;
 
 /// Rows are taken this many at a time, which bounds the working memory.
 const ROWS_PER_PIECE: usize = 1 << 19;
-/// About this many cells go through the network at once.
-const CELLS_PER_BATCH: usize = 8192;
+/// About this many cells go through the network at once, which keeps them in cache, but long tiles
+/// go at least so many at once, to share each pass over an LSTM's weights.
+const CELLS_PER_BATCH: usize = 2048;
+const MIN_TILES_PER_BATCH: usize = 4;
 
 /// A [`Network`] as a [`Disaggregator`]. It resamples a recording to the network's period, cuts it
 /// into tiles that cross no gap, runs them in parallel, and caps the result. It also runs in a stream.
@@ -126,10 +128,8 @@ impl Tiled {
         let len = |(_, tile): &(Section, Tile)| tile.input.clone().count();
         let mut tiles = self.pipeline.tiles(cells, wanted.clone());
         tiles.sort_by_key(|tile| std::cmp::Reverse(len(tile)));
-        let share = tiles.len().div_ceil(rayon::current_num_threads());
         let alike = tiles.chunk_by(|a, b| len(a) == len(b));
-        let batches: Vec<_> =
-            alike.flat_map(|alike| alike.chunks(CELLS_PER_BATCH.div_ceil(len(&alike[0])).min(share))).collect();
+        let batches: Vec<_> = alike.flat_map(|alike| alike.chunks(batch_size(alike.len(), len(&alike[0])))).collect();
         let predict = |batch: &&[(Section, Tile)]| {
             let prediction = self.pipeline.network.predict(&cells.gather(batch, grid))?;
             self.pipeline.check(prediction, batch.len(), batch[0].1.kept.clone().count())
@@ -158,6 +158,12 @@ impl Tiled {
         let flagged = blocks.iter().zip(flags).filter(|&(_, is_flagged)| is_flagged);
         Ok(flagged.map(|(block, _)| cells.numbers[block.start]..cells.numbers[block.end - 1] + 1).collect())
     }
+}
+
+/// How many of so many tiles of `len` cells make a batch, so that each thread gets as many batches.
+fn batch_size(tiles: usize, len: usize) -> usize {
+    let batches = tiles.div_ceil(CELLS_PER_BATCH.div_ceil(len).max(MIN_TILES_PER_BATCH));
+    tiles.div_ceil(batches.next_multiple_of(rayon::current_num_threads()))
 }
 
 impl Disaggregator for Tiled {
