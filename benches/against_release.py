@@ -91,7 +91,12 @@ def compare(old: Path, recording: Path) -> None:
         source = write("rows.csv", mains, 20_000)
         for index, program in enumerate(programs):
             run(program, "disaggregate", model, source, "--out", f"{index}.csv")
-        row(f"{model}: largest difference (W)", "", float((pd.read_csv("0.csv") - pd.read_csv("1.csv")).abs().max().max()), "")
+        row(
+            f"{model}: largest difference (W)",
+            "",
+            float((pd.read_csv("0.csv") - pd.read_csv("1.csv")).abs().max().max()),
+            "",
+        )
 
 
 def main() -> None:
