@@ -12,11 +12,17 @@ pub struct Baseline {
 
 impl Baseline {
     /// Every appliance that is ever on in `recordings` is always off.
+    ///
+    /// # Errors
+    /// [`Error::Data`] if no appliance is ever on.
     pub fn off(recordings: &(impl AsRef<[Recording]> + ?Sized)) -> Result<Self> {
         Self::mean(recordings).map(|mean| Self { watts: vec![0.0; mean.watts.len()], ..mean })
     }
 
     /// Every appliance that is ever on in `recordings` always draws its mean power in them.
+    ///
+    /// # Errors
+    /// [`Error::Data`] if no appliance is ever on.
     pub fn mean(recordings: &(impl AsRef<[Recording]> + ?Sized)) -> Result<Self> {
         let houses = recordings.as_ref();
         let fit = |name: &&str| {

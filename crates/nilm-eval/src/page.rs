@@ -42,6 +42,9 @@ impl Page {
     }
 
     /// Adds an estimate, or its next piece. The truth is its recording's submeters.
+    ///
+    /// # Errors
+    /// [`Error::Data`] unless a piece follows the one before, and has the same appliances.
     pub fn add(&mut self, estimate: &Estimate) -> Result<()> {
         let (recording, watts) = (estimate.recording(), estimate.watts());
         let names: Vec<String> = estimate.appliances().iter().map(|appliance| appliance.name.clone()).collect();
@@ -122,6 +125,9 @@ impl Page {
     }
 
     /// Writes the page, atomically.
+    ///
+    /// # Errors
+    /// [`Error::Io`].
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         write_atomically(path.as_ref(), |out| out.write_all(self.to_html().as_bytes()))
     }

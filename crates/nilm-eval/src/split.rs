@@ -36,6 +36,9 @@ pub struct Fold {
 
 impl Split {
     /// Holds out `test_fraction` of the rows: the last ones, for time blocks.
+    ///
+    /// # Errors
+    /// [`Error::Setting`] for a fraction outside 0 to 1, and [`Error::Data`] if it leaves a side empty.
     pub fn hold_out(&self, recording: &Recording, test_fraction: f64) -> Result<Fold> {
         Error::check_setting("test_fraction", test_fraction, f64::MIN_POSITIVE..1.0)?;
         let rows = recording.len();
@@ -43,6 +46,9 @@ impl Split {
     }
 
     /// `k` folds, in which each row is tested once.
+    ///
+    /// # Errors
+    /// [`Error::Setting`] unless `k` is from 2 to 1,000, and at most the number of rows.
     pub fn folds(&self, recording: &Recording, k: usize) -> Result<Vec<Fold>> {
         let rows = recording.len();
         Error::check_setting("k", k, 2..=rows.min(1000))?;
@@ -75,6 +81,9 @@ impl Split {
 }
 
 /// Fits a model on each of `k` folds, and gives its report on the part that was held out.
+///
+/// # Errors
+/// Those of [`Split::folds`], of `fit` and of [`evaluate`].
 pub fn cross_validate<M: Disaggregator>(
     recording: &Recording,
     split: Split,

@@ -15,6 +15,9 @@ pub struct Curves<'a> {
 
 impl<'a> Curves<'a> {
     /// Each submeter's windows of `length` rows, `stride` apart, in which its power spans 30 W or more.
+    ///
+    /// # Errors
+    /// Those of [`Windows::new`].
     pub fn of_appliances(recording: &'a Recording, length: usize, stride: usize) -> Result<Self> {
         let is_active = |(watts, _): &(&[f32], &str)| {
             let (low, high) =
@@ -29,6 +32,9 @@ impl<'a> Curves<'a> {
     }
 
     /// The mains' windows, each labelled with the submeter that used the most energy in it.
+    ///
+    /// # Errors
+    /// Those of [`Windows::new`].
     pub fn of_mains(recording: &'a Recording, length: usize, stride: usize) -> Result<Self> {
         let label = |start: usize| {
             let energies = complete(recording, start, length)

@@ -20,6 +20,9 @@ pub struct DailyEnergy {
 }
 
 /// An estimate's energy for each day that has data, with days as they fall in `zone`.
+///
+/// # Errors
+/// [`Error::Data`] if a time has no date in that zone.
 pub fn daily_energy(estimate: &Estimate, zone: &TimeZone) -> Result<Vec<DailyEnergy>> {
     let (watts, other) = (estimate.watts(), estimate.other());
     let mut days: Vec<DailyEnergy> = vec![];

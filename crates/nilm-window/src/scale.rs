@@ -12,6 +12,9 @@ pub struct Scaler {
 
 impl Scaler {
     /// Fits on the finite ones among `values`. Constant data is only shifted.
+    ///
+    /// # Errors
+    /// [`Error::Data`] if none is finite.
     pub fn fit(values: impl IntoIterator<Item = f32>) -> Result<Self> {
         let (mut count, mut mean, mut squares) = (0.0, 0.0, 0.0);
         for value in values.into_iter().filter(|value| value.is_finite()).map(f64::from) {
