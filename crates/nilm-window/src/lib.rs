@@ -35,5 +35,5 @@ pub use fault::{Fault, FaultKind};
 pub use grid::{Grid, resample};
 pub use jiff::{civil::Date, tz::TimeZone};
 pub use scale::Scaler;
-pub use tiles::{Carry, Network, Prediction, Tiled, Tiles, Tiling};
+pub use tiles::{Carry, Network, Prediction, Tiled, Tiles, Tiling, network_input};
 pub use windows::{Windows, block_len, copy_with_edges, sections, sliding};

@@ -3,7 +3,7 @@
 use crate::report::FitReport;
 use crate::settings::Hybrid;
 use nilm_core::{Error, Recording, Result, longest_step};
-use nilm_window::{Usage, clean, resample};
+use nilm_window::{Usage, clean, network_input, resample};
 use std::time::Duration;
 
 /// Averaging finer data to this period loses little, so houses that are this fine can be mixed.
@@ -94,13 +94,7 @@ impl Houses {
     /// Brings every house to the network's period and channels.
     pub fn resample(&mut self, period: Duration, reactive: bool) -> Result<()> {
         for house in &mut self.recordings {
-            if reactive && house.reactive().is_none() {
-                return Err(Error::MissingChannel {
-                    name: "mains_q".into(),
-                    need: "a model trained with reactive power needs",
-                });
-            }
-            *house = resample(&if reactive { house.clone() } else { house.without_reactive() }, period)?;
+            *house = resample(&network_input(house, reactive)?, period)?;
             if !self.books_standby {
                 *house = without_standby(house)?;
             }

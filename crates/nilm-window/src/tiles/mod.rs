@@ -8,5 +8,5 @@ mod pipeline;
 mod tiling;
 
 pub use model::Tiled;
-pub use network::{Carry, Network, Prediction, Tiles};
+pub use network::{Carry, Network, Prediction, Tiles, network_input};
 pub use tiling::Tiling;

@@ -1,6 +1,18 @@
 use super::tiling::Tiling;
 use ndarray::Array3;
-use nilm_core::{Result, Time};
+use nilm_core::{Error, Recording, Result, Time};
+
+/// The recording with its reactive power if a network takes that, and without it if not.
+///
+/// # Errors
+/// [`Error::MissingChannel`] if the network takes it and the recording has none.
+pub fn network_input(recording: &Recording, reactive: bool) -> Result<Recording> {
+    if reactive && recording.reactive().is_none() {
+        let need = "a model trained with reactive power needs";
+        return Err(Error::MissingChannel { name: "mains_q".into(), need });
+    }
+    Ok(if reactive { recording.clone() } else { recording.without_reactive() })
+}
 
 /// A batch of tiles of one length: a network's input.
 #[derive(Clone, Debug, PartialEq)]

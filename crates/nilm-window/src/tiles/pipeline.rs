@@ -1,7 +1,7 @@
 //! From cells, through the network in tiles, and back to rows.
 
 use super::cells::{Cells, Section};
-use super::network::{Network, Prediction};
+use super::network::{Network, Prediction, network_input};
 use super::tiling::Tile;
 use crate::grid::Grid;
 use ndarray::{Array2, Array3, ArrayViewMut2, s};
@@ -50,12 +50,7 @@ impl Pipeline {
 
     /// The channels that the network takes.
     pub fn input(&self, recording: &Recording) -> Result<Recording> {
-        if self.reactive && recording.reactive().is_none() {
-            let need = "a model trained with reactive power needs";
-            return Err(Error::MissingChannel { name: "mains_q".into(), need });
-        }
-        let input = recording.without_submeters();
-        Ok(if self.reactive { input } else { input.without_reactive() })
+        network_input(&recording.without_submeters(), self.reactive)
     }
 
     /// The cells that are estimated for the sake of these rows: their own, and the one before.
