@@ -4,7 +4,7 @@ use crate::column::Silence;
 use crate::doubt;
 use crate::extras::Extras;
 use crate::series::Series;
-use nilm_core::{GapEnergy, Recording, Time};
+use nilm_core::{DAY, GapEnergy, Recording, Time};
 use std::error::Error;
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,7 +15,6 @@ pub const MAX_RESAMPLED_ROWS: usize = 100_000_000;
 
 /// The longest period. And no home's mains stay exactly the same for so long, so a longer silence
 /// is a gap even in a log that is written only on change.
-const DAY: Duration = Duration::from_secs(86_400);
 /// The periods that such a log is expanded to, in seconds.
 const PERIODS: [u64; 9] = [1, 2, 3, 5, 6, 10, 15, 30, 60];
 

@@ -16,6 +16,8 @@ pub(crate) struct Layout {
     pub columns: Vec<Column>,
     /// Whether several columns that fit the mains are rivals, and not phases.
     one_mains: bool,
+    /// Whether the header must be the time and one of the columns, with nothing else.
+    one_column: bool,
     pub others_are_appliances: bool,
     /// Columns that are sums of others, and so no appliances.
     pub subtotals: Vec<String>,
@@ -72,6 +74,11 @@ impl Layout {
     fn fits(&self, names: &[Name], reader: &Reader) -> bool {
         if self.entities.is_some() {
             return self.entity_places(names).is_some();
+        }
+        if self.one_column {
+            let is_known = |column: &Column| !known_places(names, &column.header).is_empty();
+            let has_one = self.time_places(names, reader).is_some_and(|time| names.len() == time.len() + 1);
+            return has_one && reader.columns.is_empty() && self.columns.iter().any(is_known);
         }
         let is_present = |column: &Column| match known_places(names, &column.header).len() {
             0 => column.optional,

@@ -14,6 +14,16 @@ fn refit() {
 }
 
 #[test]
+fn a_table_whose_only_column_is_power_is_the_mains() {
+    let expected = dump(&read("time,mains\n1700000000,500\n1700000060,1250"));
+    for text in ["time,watts\n1700000000,500\n1700000060,1250", "Timestamp;Power (kW)\n1700000000;0,5\n1700000060;1,25"]
+    {
+        assert_eq!(dump(&read(text)), expected);
+    }
+    assert_says(refusal(Reader::default(), "time,power,solar\n1700000000,500,1\n1700000060,1250,2"), "--mains");
+}
+
+#[test]
 fn ampds2() {
     let meter = "unix_ts,V,I,f,DPF,APF,P,Pt,Q,Qt,S,St\n+1333263600,242.1,4,60,0.9,0.8,918,5,110,1,930,6\n1333263660,242,4,60,0.9,0.8,913,6,105,1,925,7\n";
     assert_eq!(dump(&read(meter)), dump(&read("time,mains,mains_q\n1333263600,918,110\n1333263660,913,105")));
