@@ -4,6 +4,9 @@ use nilm::Device;
 use std::path::PathBuf;
 use std::time::Duration;
 
+/// What stands for the built-in model where a model file can.
+pub const BUILT_IN: &str = "built-in";
+
 /// Works out what each appliance used, from a home's one meter.
 #[derive(Parser)]
 #[command(name = "nilm", version)]
@@ -11,10 +14,12 @@ pub enum Command {
     /// Train a model on recordings that have submeters (in a build with the feature `train`)
     Train(Train),
     /// Estimate each appliance's watts for each row of a recording
+    #[command(allow_missing_positional = true)]
     Disaggregate(Disaggregate),
     /// Score a model against a recording's submeters
+    #[command(allow_missing_positional = true)]
     Evaluate(Evaluate),
-    /// Show a recording's span, gaps, faults, energy and activations
+    /// Show a recording's span, gaps, faults and energy, or a model's errors, sources and licence
     Inspect(Inspect),
     /// Write any readable recording as plain CSV
     Convert(Convert),
@@ -29,11 +34,14 @@ pub struct Train {
     /// One recording for each house
     #[arg(required = true, value_name = "RECORDING")]
     pub recordings: Vec<PathBuf>,
+    /// A recording of one appliance alone, as in kettle=plug.csv; give it once for each file
+    #[arg(long, value_name = "NAME=FILE", value_parser = trace, conflicts_with = "fine_tune")]
+    pub trace: Vec<(String, PathBuf)>,
     /// The model file to write
     #[arg(long, value_name = "MODEL")]
     pub out: PathBuf,
-    /// The network: ours, or the published one
-    #[arg(long, value_parser = ["default", "paper"])]
+    /// The network: ours, the published one, or a larger one for homes that it was not trained on
+    #[arg(long, value_parser = ["default", "paper", "any_home"])]
     pub preset: Option<String>,
     /// Seeds everything random [default: 0]
     #[arg(long, value_name = "N")]
@@ -47,8 +55,8 @@ pub struct Train {
     /// Look at most this far ahead, for live use
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub look_ahead: Option<Duration>,
-    /// Adapt this model to the recordings, and do not start anew
-    #[arg(long, value_name = "MODEL")]
+    /// Adapt this model, or else the built-in one, to the recordings, and do not start anew
+    #[arg(long, value_name = "MODEL", num_args = 0..=1, default_missing_value = BUILT_IN)]
     pub fine_tune: Option<PathBuf>,
     /// cpu, cuda or cuda:N [default: cpu]
     #[arg(long)]
@@ -59,8 +67,8 @@ pub struct Train {
 
 #[derive(Args)]
 pub struct Model {
-    /// A model file from `nilm train`
-    #[arg(value_name = "MODEL")]
+    /// A model file from `nilm train`, or the model that needs no training
+    #[arg(value_name = "MODEL", default_value = BUILT_IN)]
     pub path: PathBuf,
     /// cpu, cuda or cuda:N
     #[arg(long, default_value = "cpu")]
@@ -105,11 +113,20 @@ pub struct Evaluate {
 
 #[derive(Args)]
 pub struct Inspect {
+    /// A recording, a model file, or `built-in`
+    #[arg(value_name = "RECORDING|MODEL")]
+    pub path: PathBuf,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+    /// For the built-in model: the time between rows [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub period: Option<Duration>,
+    /// For the built-in model: its live form
+    #[arg(long)]
+    pub live: bool,
     #[command(flatten)]
-    pub input: Input,
+    pub reading: Reading,
 }
 
 #[derive(Args)]
@@ -144,7 +161,7 @@ pub struct Simulate {
 pub struct Stream {
     #[command(flatten)]
     pub model: Model,
-    /// The time between samples [default: that of the training data]
+    /// The time between samples [default: that of the training data, or for the built-in model that of the first samples]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub period: Option<Duration>,
     /// Carry on from this file if it exists, and keep the state in it
@@ -152,6 +169,11 @@ pub struct Stream {
     pub state: Option<PathBuf>,
     #[command(flatten)]
     pub reading: Reading,
+}
+
+fn trace(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let (name, path) = text.split_once('=').ok_or("expected NAME=FILE")?;
+    Ok((name.to_lowercase(), path.into()))
 }
 
 fn seconds(text: &str) -> anyhow::Result<Duration> {

@@ -1,7 +1,8 @@
 //! The commands that take a whole recording.
 
-use crate::args::{Convert, Disaggregate, Evaluate, Input, Inspect, Simulate};
-use crate::files::{check_output, load, read};
+use crate::args::{Convert, Disaggregate, Evaluate, Input, Simulate};
+use crate::files::{check_output, read};
+use crate::model::Choice;
 use crate::notes::note;
 use crate::progress;
 use anyhow::{Result, ensure};
@@ -23,11 +24,13 @@ pub fn disaggregate(Disaggregate { model, out, report, input }: Disaggregate) ->
         report.as_ref().map(absolute).transpose()? != Some(absolute(&out)?),
         "--out and --report are the same file"
     );
-    let model = load(&model)?;
+    let model = Choice::of(&model)?;
     // Only the page shows the submeters.
     let reader = if report.is_some() { input.reading.reader() } else { input.reading.reader().mains_only() };
     let house = read(&input.recording, reader)?;
     check_mains(&house.without_submeters())?;
+    let model = model.batch(house.period())?;
+    model.caveat().into_iter().for_each(note);
     let mut page = report.as_ref().map(|_| blank_page(&input)).transpose()?;
 
     let bar = progress::bar(house.len());
@@ -55,12 +58,14 @@ pub fn evaluate(Evaluate { model, report, json, input }: Evaluate) -> Result<()>
     if let Some(output) = &report {
         check_output(output, [&model.path, &input.recording])?;
     }
-    let model = load(&model)?;
+    let model = Choice::of(&model)?;
     let house = read(&input.recording, input.reading.reader())?;
-    check_mains(&house)?;
     for fault in nilm::window::clean(&house)?.1.iter().filter(|fault| fault.kind.is_whole_channel()) {
+        ensure!(!fault.voids_mains(), "the recording: {fault}");
         note(format_args!("not to be trusted as a truth: {fault}"));
     }
+    let model = model.batch(house.period())?;
+    model.caveat().into_iter().for_each(note);
     let estimate = model.disaggregate(&house)?;
     let scores = Report::of(&estimate)?;
     warn(&house, count_unfamiliar(&estimate));
@@ -75,17 +80,6 @@ pub fn evaluate(Evaluate { model, report, json, input }: Evaluate) -> Result<()>
 fn blank_page(input: &Input) -> Result<Page> {
     let zone = input.reading.time_zone.as_deref().map_or(Ok(TimeZone::UTC), TimeZone::get)?;
     Ok(Page::new(input.recording.file_name().unwrap_or_default().to_string_lossy(), zone))
-}
-
-pub fn inspect(Inspect { json, input }: Inspect) -> Result<()> {
-    let (house, reading) = input.reading.reader().read(&input.recording)?;
-    let summary = nilm::Summary::of(&house)?;
-    if json {
-        let mut all = serde_json::to_value(&summary)?;
-        all["reading"] = serde_json::to_value(&reading)?;
-        return Ok(writeln!(stdout(), "{all:#}")?);
-    }
-    Ok(write!(stdout(), "layout    {}\n{summary}\n\n{reading}", reading.layout)?)
 }
 
 pub fn convert(Convert { out, input }: Convert) -> Result<()> {

@@ -1,14 +1,9 @@
 //! The files that the commands take and write.
 
-use crate::args::Model;
 use crate::notes::note;
 use anyhow::{Result, ensure};
 use nilm::prelude::*;
 use std::path::Path;
-
-pub fn load(model: &Model) -> Result<HybridModel> {
-    Ok(HybridModel::load(&model.path)?.on(model.device)?)
-}
 
 /// Reads a recording, and says what reading did to it.
 pub fn read(path: &Path, reader: Reader) -> Result<Recording> {

@@ -3,7 +3,10 @@
 mod args;
 mod commands;
 mod files;
+mod inspect;
 mod lines;
+mod model;
+mod monitor;
 mod notes;
 mod progress;
 mod reading;
@@ -27,7 +30,7 @@ fn main() -> ExitCode {
         )),
         Command::Disaggregate(args) => commands::disaggregate(args),
         Command::Evaluate(args) => commands::evaluate(args),
-        Command::Inspect(args) => commands::inspect(args),
+        Command::Inspect(args) => inspect::run(args),
         Command::Convert(args) => commands::convert(args),
         Command::Simulate(args) => commands::simulate(args),
         Command::Stream(args) => stream::run(args),

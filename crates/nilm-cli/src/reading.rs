@@ -61,6 +61,12 @@ pub fn given<S, T>(settings: S, flag: Option<T>, set: impl FnOnce(S, T) -> S) ->
 }
 
 impl Reading {
+    /// For a smart plug's file beside a home's, whose columns the other flags describe.
+    #[cfg(feature = "train")]
+    pub fn plug_reader(&self) -> Reader {
+        given(Reader::default(), self.time_zone.as_ref(), Reader::time_zone)
+    }
+
     pub fn reader(&self) -> Reader {
         let mut reader = self.time.iter().fold(Reader::default(), Reader::time);
         let channels = [(&self.mains, "mains"), (&self.reactive, "mains_q"), (&self.generation, "generation")];

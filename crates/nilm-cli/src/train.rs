@@ -2,34 +2,46 @@
 
 use crate::args::Train;
 use crate::files::{check_output, read};
+use crate::model::Choice;
 use crate::notes::note;
 use crate::progress;
 use crate::reading::given;
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
-use nilm::Progress;
-use nilm::hybrid::Preset;
+use nilm::hybrid::ApplianceTrace;
 use nilm::prelude::*;
+use nilm::{Device, Progress};
 use std::io::{Write, stdout};
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub fn run(args: Train) -> Result<()> {
     nilm::keep_freed_memory();
-    check_output(&args.out, args.recordings.iter().chain(&args.config).chain(&args.fine_tune))?;
+    let plugs = args.trace.iter().map(|(_, path)| path);
+    check_output(&args.out, args.recordings.iter().chain(&args.config).chain(&args.fine_tune).chain(plugs))?;
     let settings = settings(&args)?;
-    let start = args.fine_tune.map(HybridModel::load).transpose()?;
+    let start = args.fine_tune.map(|path| Choice::at(&path, Device::Cpu)).transpose()?;
     let houses = args.recordings.iter().map(|path| read(path, args.reading.reader())).collect::<Result<Vec<_>>>()?;
+    let trace =
+        |(name, path): &(String, PathBuf)| Ok(ApplianceTrace::new(name, read(path, args.reading.plug_reader())?)?);
+    let traces = args.trace.iter().map(trace).collect::<Result<Vec<_>>>()?;
+    let period = args.period.or(houses.iter().map(Recording::period).max()).unwrap_or_default();
+    let start = match start {
+        Some(choice) if settings.look_ahead.is_some() => Some(choice.live(period)?),
+        Some(choice) => Some(choice.batch(period)?),
+        None => None,
+    };
 
     let bar = progress::bar(0);
     let settings = settings.observer(observer(bar.clone()));
     let model = match start {
         Some(start) => settings.fine_tune(&start, &houses),
-        None => settings.fit(&houses),
+        None => settings.fit_with_traces(&houses, &traces),
     };
     bar.finish_and_clear();
     let model = model?;
     model.report().to_string().lines().for_each(note);
+    model.caveat().into_iter().for_each(note);
     model.save(&args.out)?;
     let names: Vec<&str> = model.appliances().iter().map(|appliance| appliance.name.as_str()).collect();
     Ok(writeln!(stdout(), "wrote {}: {}", args.out.display(), names.join(", "))?)
@@ -40,7 +52,7 @@ fn settings(args: &Train) -> Result<Hybrid> {
         Some(path) => read_config(path).with_context(|| path.display().to_string())?,
         None => Hybrid::default(),
     };
-    let preset = args.preset.as_ref().map(|name| if name == "paper" { Preset::Paper } else { Preset::Default });
+    let preset = args.preset.as_deref().map(|name| toml::Value::from(name).try_into()).transpose()?;
     settings = given(settings, preset, Hybrid::preset);
     settings = given(settings, args.seed, Hybrid::seed);
     settings = given(settings, args.period, Hybrid::period);

@@ -1,6 +1,8 @@
+use crate::error::Result;
+use crate::recording::Recording;
 use std::fmt;
 
-/// A sort of machine. The [`TARGETS`](Self::TARGETS) come first, and then what they can be mistaken for.
+/// A sort of appliance. The [`TARGETS`](Self::TARGETS) come first, and then what they can be mistaken for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Kind {
@@ -89,7 +91,7 @@ impl Kind {
         Self::Gadget,
     ];
 
-    /// The kinds that a disaggregator is meant to find. A [`Background`](crate::Background) holds none of them.
+    /// The kinds that a disaggregator is meant to find.
     pub const TARGETS: [Self; 8] = *Self::ALL.first_chunk().expect("the targets come first");
 
     /// The name in snake case, which is also that of the kind's submeter.
@@ -102,7 +104,7 @@ impl Kind {
     /// Case, punctuation, digits and a leading "electric" are ignored.
     ///
     /// ```
-    /// use nilm_sim::Kind;
+    /// use nilm_core::Kind;
     ///
     /// assert_eq!(Kind::from_name("Dish washer"), Some(Kind::Dishwasher));
     /// assert_eq!(Kind::from_name("freezer_2"), Some(Kind::Fridge));
@@ -155,6 +157,42 @@ impl Kind {
             Self::AlwaysOn => &["always_on", "baseload", "standby"],
             Self::Gadget => &["gadget"],
         }
+    }
+}
+
+impl Recording {
+    /// Gives the submeters of each of these kinds the kind's name. Several of one kind are summed.
+    ///
+    /// ```
+    /// use nilm_core::{Kind, Recording, Time};
+    ///
+    /// let house = Recording::regular(Time::default(), std::time::Duration::from_secs(60), vec![900.; 2])?
+    ///     .with_submeter("fridge_freezer", vec![80., 0.])?
+    ///     .with_submeter("Freezer 2", vec![60., 60.])?;
+    /// assert_eq!(house.submeters_by_kind(Kind::TARGETS)?.submeter("fridge"), Some(&[140., 60.][..]));
+    /// # Ok::<(), nilm_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Data`](crate::Error::Data) if a sum is too large to be a power reading.
+    pub fn submeters_by_kind(&self, kinds: impl IntoIterator<Item = Kind>) -> Result<Self> {
+        let mut grouped = self.clone();
+        for kind in kinds {
+            let (members, others): (Vec<_>, Vec<_>) =
+                grouped.submeters().partition(|(name, _)| Kind::from_name(name) == Some(kind));
+            if members.iter().all(|(name, _)| *name == kind.name()) {
+                continue;
+            }
+            // A plug that never reported would leave the whole kind unknown.
+            let reporting = members
+                .iter()
+                .map(|(_, watts)| watts.to_vec())
+                .filter(|watts| watts.iter().any(|watts| !watts.is_nan()));
+            let sum = reporting.reduce(|sum, watts| sum.iter().zip(watts).map(|(sum, watts)| sum + watts).collect());
+            let rest = grouped.keep_submeters(others.iter().map(|(name, _)| name))?;
+            grouped = rest.with_submeter(kind.name(), sum.unwrap_or_else(|| vec![f32::NAN; self.len()]))?;
+        }
+        Ok(grouped)
     }
 }
 

@@ -6,7 +6,10 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 const MICROS: i64 = 1_000_000;
 
 /// The periods that a recording or a model may have: from a millisecond to a day.
-pub const PERIODS: RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_secs(86_400);
+pub const PERIODS: RangeInclusive<Duration> = Duration::from_millis(1)..=DAY;
+
+/// A day on the Unix clock.
+pub const DAY: Duration = Duration::from_secs(86_400);
 
 /// The longest step between two samples that still counts as one `period`. Beyond it, one is missing.
 pub fn longest_step(period: Duration) -> Duration {

@@ -1,4 +1,4 @@
-use nilm_core::Time;
+use nilm_core::{DAY, Time};
 use serde::{Deserialize, Serialize};
 
 /// How well one appliance was estimated. A score whose denominator is zero is `None`.
@@ -100,7 +100,7 @@ pub(crate) struct DailyTally {
 
 impl DailyTally {
     pub fn add(&mut self, time: Time, truth: f32, estimate: f32) {
-        let day = time.micros().div_euclid(Time::from_seconds(86_400).micros());
+        let day = time.micros().div_euclid(DAY.as_micros() as i64);
         if day != self.day {
             self.earlier_error += std::mem::take(&mut self.surplus).abs();
             self.day = day;

@@ -3,15 +3,24 @@
 use crate::file::Description;
 use crate::spec::{Architecture, Spec};
 use crate::{familiarity, paper, sequence};
-use nilm_core::Result;
-use nilm_nn::{Backend, Carried, Cpu, Device, Saved, Weights};
+use nilm_core::{Error, Result};
+use nilm_nn::{Backend, Carried, Cpu, Device, Saved, Weights, decode_model};
 use nilm_window::{Carry, Network, Prediction, Tiles, Tiling};
 use std::sync::Arc;
 
 /// All that a model file holds.
+#[derive(Clone)]
 pub(crate) struct Fitted {
     pub description: Description,
     pub weights: Weights,
+}
+
+impl Fitted {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let (description, weights): (Description, _) = decode_model(bytes)?;
+        description.spec.check().map_err(|cause| Error::ModelFile(cause.to_string()))?;
+        Ok(Self { description, weights })
+    }
 }
 
 enum Net<B: Backend> {

@@ -1,5 +1,7 @@
 //! The JSON in the model file, and its earlier versions.
 
+use crate::card::Card;
+use crate::load::remixed_caution;
 use crate::settings::Hybrid;
 use crate::spec::Spec;
 use nilm_hull::Hull;
@@ -7,13 +9,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::time::Duration;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Description {
-    /// A record of how the model was trained. Prediction does not depend on it.
+    /// A record of how the model was trained. Estimates do not depend on it.
     pub settings: Hybrid,
     #[serde(flatten)]
     pub spec: Spec,
     pub familiar: Hull,
+    #[serde(default)]
+    pub card: Card,
 }
 
 impl nilm_nn::Description for Description {
@@ -22,7 +26,8 @@ impl nilm_nn::Description for Description {
     fn migrate(version: u32, description: &mut Value) {
         if version == 1 {
             periods_to_seconds(description);
-            describe_first_layer(description);
+            spell_out_shape(description);
+            state_caution(description);
         }
     }
 }
@@ -38,11 +43,29 @@ fn periods_to_seconds(description: &mut Value) {
     }
 }
 
-/// Version 1 had one set of features for the default network, and three taps on them.
-fn describe_first_layer(description: &mut Value) {
+/// Version 1 had one set of features, one gate and one length of tile for the default network.
+fn spell_out_shape(description: &mut Value) {
     if let Some(Value::Object(shape)) = description.pointer_mut("/network/sequence") {
-        let fields =
-            [("pulses", json!([])), ("level", json!(false)), ("clock", json!(false)), ("stem_kernel", json!(3))];
+        let fields = [
+            ("pulses", json!([])),
+            ("level", json!(false)),
+            ("clock", json!(false)),
+            ("any_coarse_period", json!(false)),
+            ("bins", json!(24)),
+            ("ramp", json!(1.0)),
+            ("crops_in_tile", json!(7)),
+            ("stem_kernel", json!(3)),
+        ];
         shape.extend(fields.map(|(name, value)| (name.to_owned(), value)));
+    }
+}
+
+/// Version 1 worked out each gate's caution as it predicted.
+fn state_caution(description: &mut Value) {
+    let loads = description.get_mut("loads").and_then(Value::as_array_mut).into_iter().flatten();
+    for load in loads.filter_map(Value::as_object_mut) {
+        if let Some(on_share) = load.get("on_share").and_then(Value::as_f64) {
+            load.insert("caution".into(), remixed_caution(on_share as f32).into());
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! Splits a home's mains between its appliances, with a CNN gate and a BiLSTM regressor.
 //!
-//! A [`HybridModel`] predicts in pure Rust, in batch or in a [`Stream`]. [`Hybrid`] holds the
-//! settings that one is fitted with, which needs the feature `train` and libtorch. The default is one
+//! A [`HybridModel`] predicts in pure Rust, in batch or in a [`Stream`]. The
+//! [built-in one](HybridModel::built_in) needs no training. [`Hybrid`] holds the
+//! settings that another is fitted with, which needs the feature `train` and libtorch. The default is one
 //! sequence-to-sequence network for all appliances; [`Hybrid::paper`] is the network of Laouali
 //! et al. (2022).
 //!
@@ -20,6 +21,8 @@
 //! # Ok::<(), nilm_core::Error>(())
 //! ```
 
+mod built_in;
+mod card;
 mod engine;
 mod familiarity;
 mod file;
@@ -33,8 +36,11 @@ mod spec;
 #[cfg(feature = "train")]
 mod train;
 
+pub use card::{Card, Errors, Measurement, Source};
 pub use model::HybridModel;
 pub use nilm_nn::{Device, Stop, Training};
 pub use nilm_stream::{Event, Notice, Stream, StreamState, Update};
 pub use report::FitReport;
 pub use settings::{Hybrid, Preset, Selection};
+#[cfg(feature = "train")]
+pub use train::ApplianceTrace;

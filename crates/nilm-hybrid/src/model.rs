@@ -1,11 +1,11 @@
+use crate::card::Card;
 use crate::engine::{Engine, Fitted};
-use crate::file::Description;
 use crate::load::Load;
 use crate::report::FitReport;
-use crate::settings::Hybrid;
+use crate::settings::{Hybrid, Preset};
 use crate::spec::Spec;
-use nilm_core::{Appliance, Context, Disaggregator, Error, Estimate, Follower, Recording, Result, write_atomically};
-use nilm_nn::{Device, decode_model, encode_model, fingerprint, load_model};
+use nilm_core::{Appliance, Context, Disaggregator, Estimate, Follower, Kind, Recording, Result, write_atomically};
+use nilm_nn::{Device, encode_model, fingerprint, load_model};
 use nilm_window::Tiled;
 use std::fmt;
 use std::ops::Range;
@@ -36,19 +36,25 @@ pub struct HybridModel {
 
 impl HybridModel {
     pub(crate) fn new(fitted: Arc<Fitted>, report: Arc<FitReport>, device: Device) -> Result<Self> {
-        let spec = &fitted.description.spec;
+        let offered = fitted.offered()?;
+        let spec = &offered.description.spec;
         let appliances: Vec<Appliance> = spec.loads.iter().map(Load::appliance).collect();
-        let tiled = Tiled::new(Engine::new(Arc::clone(&fitted), device)?, appliances, spec.period)?
+        let tiled = Tiled::new(Engine::new(Arc::clone(&offered), device)?, appliances, spec.period)?
             .reactive(spec.reactive)
             .sample_period(spec.data_period)
-            .fingerprint(fingerprint(&fitted.weights));
+            .fingerprint(fingerprint(&offered.weights));
         Ok(Self { fitted, report, tiled, device })
+    }
+
+    /// On the CPU, and without a report.
+    pub(crate) fn of(fitted: Fitted) -> Result<Self> {
+        Self::new(Arc::new(fitted), Arc::default(), Device::Cpu)
     }
 
     /// Reads a model file. The model runs on the CPU until it is moved by [`on`](Self::on).
     ///
     /// # Errors
-    /// [`Error::Io`], and those of [`from_bytes`](Self::from_bytes).
+    /// [`Error::Io`](nilm_core::Error::Io), and those of [`from_bytes`](Self::from_bytes).
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         load_model(path.as_ref(), Self::from_bytes)
     }
@@ -56,17 +62,15 @@ impl HybridModel {
     /// Reads a model from the bytes of its file.
     ///
     /// # Errors
-    /// [`Error::ModelFile`] if they are damaged or hold something else, and [`Error::NewerModel`].
+    /// [`Error::ModelFile`](nilm_core::Error::ModelFile) if they are damaged or hold something else, and [`Error::NewerModel`](nilm_core::Error::NewerModel).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (description, weights): (Description, _) = decode_model(bytes)?;
-        description.spec.check().map_err(|cause| Error::ModelFile(cause.to_string()))?;
-        Self::new(Arc::new(Fitted { description, weights }), Arc::default(), Device::Cpu)
+        Self::of(Fitted::from_bytes(bytes)?)
     }
 
     /// Writes one safetensors file, atomically.
     ///
     /// # Errors
-    /// [`Error::Io`].
+    /// [`Error::Io`](nilm_core::Error::Io).
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let bytes = self.to_bytes()?;
         write_atomically(path.as_ref(), |out| out.write_all(&bytes))
@@ -75,7 +79,7 @@ impl HybridModel {
     /// The bytes of the model's file.
     ///
     /// # Errors
-    /// [`Error::ModelFile`] if it is too large for the format.
+    /// [`Error::ModelFile`](nilm_core::Error::ModelFile) if it is too large for the format.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         encode_model(&self.fitted.description, &self.fitted.weights)
     }
@@ -83,7 +87,7 @@ impl HybridModel {
     /// The same model, running on `device`.
     ///
     /// # Errors
-    /// [`Error::Device`] if the device is absent, and [`Error::Setting`] for a GPU without the feature `train`.
+    /// [`Error::Device`](nilm_core::Error::Device) if the device is absent, and [`Error::Setting`](nilm_core::Error::Setting) for a GPU without the feature `train`.
     pub fn on(self, device: Device) -> Result<Self> {
         if device == self.device { Ok(self) } else { Self::new(self.fitted, self.report, device) }
     }
@@ -91,6 +95,32 @@ impl HybridModel {
     /// What the fit did and left out. It is empty for a loaded model.
     pub fn report(&self) -> &FitReport {
         &self.report
+    }
+
+    /// Its licence, its sources and its measured errors.
+    pub fn card(&self) -> &Card {
+        &self.fitted.description.card
+    }
+
+    /// What to tell a user about the appliances that it leaves out, if it leaves out any.
+    pub fn caveat(&self) -> Option<String> {
+        let withheld = &self.card().withheld;
+        (!withheld.is_empty()).then(|| {
+            format!(
+                "one reading every {:?} is too coarse for this model to find {}, so that energy stays in \"other\"",
+                self.period(),
+                withheld.join(", ")
+            )
+        })
+    }
+
+    /// The same model with another card, which its file will hold.
+    ///
+    /// # Errors
+    /// [`Error::Setting`](nilm_core::Error::Setting) if the card withholds every appliance, or any of the paper preset's.
+    pub fn with_card(mut self, card: Card) -> Result<Self> {
+        Arc::make_mut(&mut self.fitted).description.card = card;
+        Self::new(self.fitted, self.report, self.device)
     }
 
     /// The settings that it was trained with.
@@ -112,6 +142,16 @@ impl HybridModel {
         &self.fitted
     }
 
+    pub(crate) fn device(&self) -> Device {
+        self.device
+    }
+
+    /// The recording with its submeters named as this model's appliances are.
+    pub(crate) fn with_own_names(&self, recording: &Recording) -> Result<Recording> {
+        let finds_kinds = self.settings().preset == Some(Preset::AnyHome);
+        recording.submeters_by_kind(Kind::TARGETS.into_iter().filter(|_| finds_kinds))
+    }
+
     pub(crate) fn spec(&self) -> &Spec {
         &self.fitted.description.spec
     }
@@ -123,7 +163,7 @@ impl Disaggregator for HybridModel {
     }
 
     fn disaggregate_rows(&self, recording: &Recording, rows: Range<usize>) -> Result<Estimate> {
-        self.tiled.disaggregate_rows(recording, rows)
+        self.tiled.disaggregate_rows(&self.with_own_names(recording)?, rows)
     }
 
     fn context(&self) -> Option<Context> {

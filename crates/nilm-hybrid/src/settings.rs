@@ -15,6 +15,10 @@ pub enum Preset {
     Default,
     /// As published by Laouali et al. (2022): a network per appliance, and one output per window.
     Paper,
+    /// A larger sequence-to-sequence network for homes that it was not trained on, as the
+    /// [built-in model](crate::HybridModel::built_in) is. It finds the built-in model's kinds, and
+    /// trains for several minutes on made-up homes that hold your appliances and simulated ones.
+    AnyHome,
 }
 
 /// The built-in row selectors, by the names that a settings file uses.

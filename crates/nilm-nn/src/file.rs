@@ -1,6 +1,7 @@
 //! The model file: safetensors, with one JSON document under the metadata key `nilm`.
 
 use crate::weights::{Weights, fingerprint, little_endian};
+use half::bf16;
 use ndarray::ArrayD;
 use nilm_core::{Error, Result};
 use safetensors::tensor::TensorView;
@@ -51,12 +52,35 @@ pub fn encode_model<D: Description>(description: &D, weights: &Weights) -> Resul
     let checksum = Some(checksum(&model, weights));
     let document = Document { format_version: FORMAT_VERSION, kind: D::KIND.into(), checksum, model };
     let metadata = [(KEY.into(), serde_json::to_string(&document).map_err(unusable)?)];
-    let bytes: Vec<Vec<u8>> = weights.values().map(little_endian).collect();
+    let stored: Vec<_> = weights.values().map(stored).collect();
     let mut views = vec![];
-    for ((name, values), bytes) in weights.iter().zip(&bytes) {
-        views.push((name, TensorView::new(Dtype::F32, values.shape().to_vec(), bytes).map_err(unusable)?));
+    for ((name, values), (dtype, bytes)) in weights.iter().zip(&stored) {
+        views.push((name, TensorView::new(*dtype, values.shape().to_vec(), bytes).map_err(unusable)?));
     }
     safetensors::serialize(views, Some(metadata.into())).map_err(unusable)
+}
+
+/// A tensor's bytes, in half the space where that loses nothing.
+fn stored(values: &ArrayD<f32>) -> (Dtype, Vec<u8>) {
+    if values.iter().all(|&value| f32::from(bf16::from_f32(value)) == value) {
+        (Dtype::BF16, values.iter().flat_map(|&value| bf16::from_f32(value).to_le_bytes()).collect())
+    } else {
+        (Dtype::F32, little_endian(values))
+    }
+}
+
+/// Whether bytes begin as those of a model file do. The first 9 are enough.
+pub fn looks_like_model(bytes: &[u8]) -> bool {
+    // A safetensors file begins with the length of its JSON header, in eight bytes.
+    matches!(bytes, [_, _, _, _, 0, 0, 0, 0, b'{', ..])
+}
+
+/// The kind of model in a model file: `hybrid` or `lecrnn`.
+///
+/// # Errors
+/// As for [`decode_model`].
+pub fn model_kind(bytes: &[u8]) -> Result<String> {
+    Ok(read_document(bytes)?.kind)
 }
 
 /// The description, brought up to the current version, and the weights in a model file.
@@ -131,10 +155,16 @@ fn read_document(bytes: &[u8]) -> Result<Document> {
 fn read_weights(bytes: &[u8]) -> Result<Weights> {
     let mut weights = Weights::new();
     for (name, view) in SafeTensors::deserialize(bytes).map_err(not_safetensors)?.iter() {
-        let values: Vec<f32> = view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
-        if view.dtype() != Dtype::F32 || !values.iter().all(|value| value.is_finite()) {
-            return Err(unusable(format!("tensor `{name}` does not hold finite f32 values")));
-        }
+        let values: Option<Vec<f32>> = match view.dtype() {
+            Dtype::F32 => Some(view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()),
+            Dtype::BF16 => {
+                Some(view.data().as_chunks().0.iter().map(|&bytes| bf16::from_le_bytes(bytes).into()).collect())
+            }
+            _ => None,
+        };
+        let Some(values) = values.filter(|values| values.iter().all(|value| value.is_finite())) else {
+            return Err(unusable(format!("tensor `{name}` does not hold finite f32 or bf16 values")));
+        };
         weights.insert(name.to_owned(), ArrayD::from_shape_vec(view.shape(), values).map_err(unusable)?);
     }
     Ok(weights)

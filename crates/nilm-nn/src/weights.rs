@@ -17,6 +17,13 @@ pub fn fingerprint(weights: &Weights) -> u64 {
     hasher.finish()
 }
 
+/// Rounds weights to bf16, so that a model file holds them in half the space.
+pub fn round_to_half(weights: &mut Weights) {
+    for values in weights.values_mut() {
+        values.mapv_inplace(|value| half::bf16::from_f32(value).into());
+    }
+}
+
 pub(crate) fn little_endian(values: &ArrayD<f32>) -> Vec<u8> {
     let ordered = values.as_standard_layout();
     let ordered = ordered.as_slice().expect("the standard layout is contiguous");

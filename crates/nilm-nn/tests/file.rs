@@ -30,6 +30,16 @@ fn no_changed_bit_gives_another_model() {
 }
 
 #[test]
+fn rounded_weights_take_half_the_space_and_others_lose_nothing() {
+    let mut weights = Weights::from([("w".into(), ndarray::Array1::linspace(0.1, 0.9, 1000).into_dyn())]);
+    for bytes_each in [4, 2] {
+        let bytes = encode_model::<Toy>(&Toy(7), &weights).unwrap();
+        assert_eq!((bytes.len() / 1000, &decode_model::<Toy>(&bytes).unwrap().1), (bytes_each, &weights));
+        round_to_half(&mut weights);
+    }
+}
+
+#[test]
 fn cut_off_foreign_and_newer_files_are_told_apart() {
     let bytes = encode_model::<Toy>(&Toy(7), &weights()).unwrap();
     let error = |bytes: &[u8]| decode_model::<Toy>(bytes).unwrap_err();

@@ -1,8 +1,8 @@
 use crate::device::Device;
 use crate::dice::Dice;
-use crate::kind::Kind;
 use crate::region::Region;
 use crate::window::Window;
+use nilm_core::Kind;
 use rand::Rng;
 
 /// Each device that a background may hold, with the share of European and of North American homes that do.

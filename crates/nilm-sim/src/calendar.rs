@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 pub(crate) const MINUTE: f64 = 60.0;
 pub(crate) const HOUR: f64 = 3600.0;
-pub(crate) const DAY: f64 = 86_400.0;
+pub(crate) const DAY: f64 = nilm_core::DAY.as_secs_f64();
 const DAYS_IN_YEAR: f64 = 365.2422;
 /// The day of 1970 with the most daylight.
 const MIDSUMMER: f64 = 171.5;

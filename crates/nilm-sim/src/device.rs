@@ -1,10 +1,10 @@
 use crate::dice::Dice;
-use crate::kind::Kind;
 use crate::machine::Machine;
 use crate::machines;
 use crate::region::Region;
 use crate::trace::Trace;
 use crate::window::Window;
+use nilm_core::Kind;
 use rand::Rng;
 
 /// One machine, with its ratings, its programmes and its household's habits fixed.

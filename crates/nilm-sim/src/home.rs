@@ -2,11 +2,12 @@ use crate::background::Background;
 use crate::calendar::DAY;
 use crate::device::Device;
 use crate::dice::Dice;
-use crate::kind::Kind;
 use crate::meter::Meter;
+use crate::ownership::owned_appliances;
 use crate::region::Region;
 use crate::solar::Solar;
 use crate::window::{Window, check_period};
+use nilm_core::Kind;
 use nilm_core::{Error, Recording, Result, Time};
 use std::time::Duration;
 
@@ -18,20 +19,6 @@ const MAX_ROWS: usize = 40_000_000;
 const MAX_APPLIANCES: usize = 64;
 /// A meter looks this many cells ahead. Simulating them too keeps the last rows the same in a longer run.
 const LOOK_AHEAD: usize = 2;
-
-/// Each appliance that a random home may own, with the share of European and of North American homes that do.
-const OWNERSHIP: [(Kind, f64, f64); 10] = [
-    (Kind::Fridge, 1.0, 1.0),
-    (Kind::Fridge, 0.5, 0.4),
-    (Kind::Fridge, 0.15, 0.1),
-    (Kind::Kettle, 0.85, 0.25),
-    (Kind::Microwave, 0.75, 0.95),
-    (Kind::Dishwasher, 0.65, 0.75),
-    (Kind::WashingMachine, 0.95, 0.85),
-    (Kind::TumbleDryer, 0.45, 0.8),
-    (Kind::ElectricShower, 0.2, 0.0),
-    (Kind::EvCharger, 0.2, 0.2),
-];
 
 /// The parts that have a random stream of their own, so that changing one leaves the others as they are.
 /// The appliances' streams count up from zero.
@@ -99,12 +86,7 @@ impl Home {
     pub fn random(seed: u64) -> Self {
         let mut dice = Dice::stream(seed, Stream::Ownership as i64);
         let region = dice.pick(&Region::ALL);
-        let mut appliances = vec![];
-        for (kind, europe, north_america) in OWNERSHIP {
-            if dice.chance(region.either(europe, north_america)) {
-                appliances.push(kind);
-            }
-        }
+        let appliances = owned_appliances(region, dice.rng());
         let solar_watts = if dice.chance(0.25) { Solar::draw(region, dice.rng()).peak_watts() } else { 0.0 };
         Self { region, appliances, solar_watts, meter: None, ..Self::new(seed) }
     }

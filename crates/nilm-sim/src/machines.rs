@@ -14,9 +14,9 @@ mod washer;
 mod water;
 
 use crate::dice::Dice;
-use crate::kind::Kind;
 use crate::machine::Machine;
 use crate::region::Region;
+use nilm_core::Kind;
 
 pub(crate) fn draw(kind: Kind, region: Region, dice: &mut Dice) -> Machine {
     match kind {
@@ -45,6 +45,7 @@ pub(crate) fn draw(kind: Kind, region: Region, dice: &mut Dice) -> Machine {
         Kind::Lighting => base::lighting(region, dice),
         Kind::Electronics => base::electronics(dice),
         Kind::AlwaysOn => base::always_on(region, dice),
-        Kind::Gadget => base::gadget(dice),
+        // A gadget stands for every kind that has no model.
+        _ => base::gadget(dice),
     }
 }

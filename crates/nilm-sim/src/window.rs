@@ -1,7 +1,10 @@
 use crate::segment::{Segment, Shape};
 use nilm_core::{Error, Result, Time};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
+
+/// The periods that can be simulated.
+pub const PERIODS: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_secs(1800);
 
 /// A row of equally long cells of mean power, into which the simulator's parts add theirs.
 ///
@@ -71,7 +74,7 @@ impl<'a> Window<'a> {
 }
 
 pub(crate) fn check_period(period: Duration) -> Result<()> {
-    Error::check_setting("period", period, Duration::from_secs(1)..=Duration::from_secs(1800))
+    Error::check_setting("period", period, PERIODS)
 }
 
 /// A shape between two times that count from the first cell's start.

@@ -82,7 +82,9 @@ impl Stream {
         let state = state.checked(model.appliances(), context.fingerprint)?;
         let model = Arc::new(model.clone());
         let mut stream = Self { model, context, follower: None, delay: Duration::ZERO, state, notices: vec![] };
-        stream.delay = stream.new_follower()?.delay();
+        let follower = stream.new_follower()?;
+        stream.delay = follower.delay();
+        stream.follower = Some(follower);
         Ok(stream)
     }
 

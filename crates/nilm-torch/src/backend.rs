@@ -2,12 +2,14 @@ use crate::convert::{TorchResult, array, external, tensor};
 use ndarray::{Array3, ArrayD, ArrayRef, ArrayView2, ArrayView3, Axis, Dimension};
 use nilm_core::Result;
 use nilm_nn::{Activation, Backend, Conv, Device, ImageConv, Lstm, LstmWeights, Padding, Sparse};
-use tch::{TchError, Tensor};
+use tch::{Kind, TchError, Tensor};
 
 /// The libtorch backend, on one device. It keeps track of gradients where its parameters ask for that.
 #[derive(Clone, Copy, Debug)]
 pub struct Torch {
     device: tch::Device,
+    /// The numbers that convolutions work in.
+    kind: Kind,
 }
 
 /// A layer with its weight and bias.
@@ -23,7 +25,18 @@ impl Torch {
     /// # Errors
     /// [`Error::Device`](nilm_core::Error::Device) if this machine and libtorch do not have it.
     pub fn on(device: Device) -> Result<Self> {
-        Ok(Self { device: crate::device::find(device)? })
+        Ok(Self { device: crate::device::find(device)?, kind: Kind::Float })
+    }
+
+    /// The same backend, with [`Backend::conv`] in bf16 if the processor has instructions for that.
+    /// Training is then quicker. Parameters stay in f32, and the output is in bf16.
+    #[must_use]
+    pub fn in_half_precision(self) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if self.is_cpu() && is_x86_feature_detected!("avx512bf16") {
+            return Self { kind: Kind::BFloat16, ..self };
+        }
+        self
     }
 
     /// Copies an array of any shape to the device.
@@ -48,7 +61,8 @@ fn from_image(image: &Tensor) -> Result<Tensor, TchError> {
     image.f_permute([0, 2, 3, 1])?.f_squeeze_dim(1)
 }
 
-fn convolve(Weighted { layer, weight, bias }: &Weighted<Conv>, x: &Tensor) -> Result<Tensor, TchError> {
+fn convolve(Weighted { layer, weight, bias }: &Weighted<Conv>, x: &Tensor, kind: Kind) -> Result<Tensor, TchError> {
+    let (weight, bias, x) = (&weight.f_to_kind(kind)?, &bias.f_to_kind(kind)?, &x.f_to_kind(kind)?);
     let (batch, steps, channels) = x.size3()?;
     let kernel = layer.kernel as i64;
     let mut sums = if layer.on_runs || kernel == 1 {
@@ -68,6 +82,7 @@ fn convolve(Weighted { layer, weight, bias }: &Weighted<Conv>, x: &Tensor) -> Re
 }
 
 fn recur((layer, tensors): &(Lstm, Vec<Tensor>), x: &Tensor) -> Result<Tensor, TchError> {
+    let x = &x.f_to_kind(Kind::Float)?;
     let directions = 1 + i64::from(layer.is_bidirectional);
     let zeros = Tensor::f_zeros([directions, x.size3()?.0, layer.units as i64], (x.kind(), x.device()))?;
     let is_training = tensors[0].requires_grad();
@@ -143,7 +158,7 @@ impl Backend for Torch {
     }
 
     fn conv(&self, layer: &Self::Conv, x: &Tensor) -> Result<Tensor> {
-        convolve(layer, x).map_err(external)
+        convolve(layer, x, self.kind).map_err(external)
     }
 
     fn conv_sparse(&self, layer: &Self::Conv, x: &Sparse) -> Result<Tensor> {

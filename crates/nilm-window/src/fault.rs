@@ -54,6 +54,13 @@ impl FaultKind {
     }
 }
 
+impl Fault {
+    /// Whether the mains cannot be right as a whole, so that nothing can be made of the recording.
+    pub fn voids_mains(&self) -> bool {
+        self.kind.is_whole_channel() && self.channel.as_deref() == Some("mains")
+    }
+}
+
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let cause = match self.kind {

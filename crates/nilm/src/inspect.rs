@@ -1,4 +1,4 @@
-use nilm_core::{Recording, Result, Time, kilowatt_hours};
+use nilm_core::{DAY, Recording, Result, Time, kilowatt_hours};
 use nilm_window::{Fault, OnOff, Usage, clean};
 use serde::Serialize;
 use std::fmt;
@@ -149,7 +149,7 @@ fn dates(span: &Range<Time>) -> String {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let days = (self.span.end - self.span.start).as_secs_f64() / 86_400.0;
+        let days = (self.span.end - self.span.start).div_duration_f64(DAY);
         let net = if self.unmetered_generation { ", net of export" } else { "" };
         writeln!(f, "span      {} ({days:.1} days)", dates(&self.span))?;
         writeln!(f, "rows      {}, one every {} s", self.rows, self.period_seconds)?;

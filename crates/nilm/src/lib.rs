@@ -1,6 +1,19 @@
 //! Non-intrusive load monitoring: what each appliance used, from a home's one meter.
 //!
 //! ```no_run
+//! # #[cfg(feature = "hybrid")] {
+//! use nilm::prelude::*;
+//!
+//! let meter = nilm::read("my-meter.csv")?;
+//! let estimate = HybridModel::built_in(meter.period())?.disaggregate(&meter)?;
+//! println!("{:?}", estimate.watts_of("dishwasher"));
+//! # }
+//! # Ok::<(), nilm::Error>(())
+//! ```
+//!
+//! Where a home has submeters, a model of its own is more exact:
+//!
+//! ```no_run
 //! # #[cfg(all(feature = "hybrid", feature = "train"))] {
 //! use nilm::prelude::*;
 //!
@@ -19,9 +32,13 @@
 
 mod inspect;
 mod memory;
+#[cfg(feature = "hybrid")]
+mod model_summary;
 
 pub use inspect::{ApplianceSummary, Summary};
 pub use memory::keep_freed_memory;
+#[cfg(feature = "hybrid")]
+pub use model_summary::ModelSummary;
 pub use ndarray;
 pub use nilm_core::*;
 #[cfg(any(feature = "eigenmaps", feature = "lecrnn"))]

@@ -2,14 +2,14 @@
 //!
 //! Appliances differ mainly in the size of their steps, so steps and levels also go in as soft bins.
 
-use super::shape::Shape;
+use super::shape::{COARSE_PERIODS, Shape};
 use ndarray::{Array3, ArrayView1, ArrayView3, Axis, s};
-use nilm_core::Time;
+use nilm_core::{DAY, Time};
 use nilm_nn::{Sparse, compress, compress_all, vectorised};
 use std::time::Duration;
 
-/// Bins from zero to `TOP_WATTS`, evenly spaced in asinh(watts / `KNEE_WATTS`).
-const BINS: usize = 24;
+/// Bins are evenly spaced in asinh(watts / `KNEE_WATTS`), so that this many reach `TOP_WATTS`.
+const BINS_TO_TOP: usize = 24;
 const KNEE_WATTS: f32 = 100.0;
 const TOP_WATTS: f32 = 4000.0;
 /// Reactive power is smaller than active power by about this factor.
@@ -26,6 +26,8 @@ const STEP_KNEE: f32 = 20.0;
 const LEVEL_KNEE: f32 = 100.0;
 /// The time of day goes in as this many soft bins, from midnight to midnight in UTC.
 const CLOCK_BINS: usize = 17;
+/// The period goes in as this many, evenly spaced in its logarithm.
+const PERIOD_BINS: usize = 5;
 
 /// A batch of crops or tiles.
 #[derive(Clone, Copy)]
@@ -46,6 +48,7 @@ pub(super) fn count(shape: &Shape, channels: usize) -> usize {
 /// The features of the cells from `first` on.
 pub(super) fn extract(shape: &Shape, input: Input, first: usize) -> Sparse {
     let crops = input.watts;
+    let bins = shape.bins;
     let ahead = if shape.ahead.is_some() { 0 } else { shape.base_window / 2 };
     let mut features = Features(Sparse::new(crops.len_of(Axis(0)), crops.len_of(Axis(2)) - first));
     let channels: Vec<Signal> =
@@ -61,26 +64,29 @@ pub(super) fn extract(shape: &Shape, input: Input, first: usize) -> Sparse {
         features.compressed(excess, EXCESS_KNEE);
         features.compressed(&step, STEP_KNEE);
         features.compressed(&full_step, STEP_KNEE);
-        features.binned(&full_step, 2 * BINS + 1, BINS);
+        features.binned(&full_step, 2 * bins + 1, bins);
     }
-    features.binned(&excesses[0], BINS + 1, 0);
+    features.binned(&excesses[0], bins + 1, 0);
     // What has switched on lately, and is still on, stays in sight as the excess over a recent minimum.
     for &window in shape.floors.iter().rev() {
         let excess = channels[0].excess(window, 0);
         features.linear(&excess, EXCESS_UNIT);
         features.compressed(&excess, EXCESS_KNEE);
-        features.binned(&excess, BINS, 0);
+        features.binned(&excess, bins, 0);
     }
     if !shape.pulses.is_empty() {
-        features.pulses(&shape.pulses, &channels);
+        features.pulses(&shape.pulses, bins, &channels);
     }
     if shape.level {
         let power = channels[0].power();
         features.compressed(&power, LEVEL_KNEE);
-        features.binned(&power, 2 * BINS + 1, BINS);
+        features.binned(&power, 2 * bins + 1, bins);
     }
     if shape.clock {
         features.clock(input, first);
+    }
+    if shape.any_coarse_period {
+        features.period(input.period);
     }
     features.0
 }
@@ -89,12 +95,12 @@ struct Features(Sparse);
 
 impl Features {
     /// The height of a pulse is an appliance's power, whatever slower load or sunshine it stands on.
-    fn pulses(&mut self, lengths: &[usize], channels: &[Signal]) {
+    fn pulses(&mut self, lengths: &[usize], bins: usize, channels: &[Signal]) {
         for &len in lengths {
             let height = channels[0].pulse_height(len);
             self.linear(&height, EXCESS_UNIT);
             self.compressed(&height, EXCESS_KNEE);
-            self.binned(&height, BINS + 1, 0);
+            self.binned(&height, bins + 1, 0);
             for reactive in &channels[1..] {
                 self.compressed(&reactive.pulse_height(len), EXCESS_KNEE);
             }
@@ -102,15 +108,22 @@ impl Features {
         for signal in channels {
             let fall = signal.coming_fall();
             self.compressed(&fall, STEP_KNEE);
-            self.binned(&fall, 2 * BINS + 1, BINS);
+            self.binned(&fall, 2 * bins + 1, bins);
         }
     }
 
     fn clock(&mut self, Input { watts, starts, period }: Input, first: usize) {
         let cells = first..watts.len_of(Axis(2));
         let times = starts.iter().flat_map(|&start| cells.clone().map(move |cell| start + period * cell as u32));
-        let share_of_day = |time: Time| (time.seconds() / 86_400.0).rem_euclid(1.0) as f32;
+        let share_of_day = |time: Time| (time.seconds() / DAY.as_secs_f64()).rem_euclid(1.0) as f32;
         self.0.push_bins(CLOCK_BINS, times.map(|time| (CLOCK_BINS - 1) as f32 * share_of_day(time)));
+    }
+
+    fn period(&mut self, period: Duration) {
+        let (finest, coarsest) = (*COARSE_PERIODS.start(), *COARSE_PERIODS.end());
+        let share = period.div_duration_f32(finest).max(1.0).log(coarsest.div_duration_f32(finest));
+        let [crops, cells, _] = self.0.shape();
+        self.0.push_bins(PERIOD_BINS, std::iter::repeat_n((PERIOD_BINS - 1) as f32 * share, crops * cells));
     }
 
     fn linear(&mut self, watts: &[f32], unit: f32) {
@@ -126,7 +139,7 @@ impl Features {
 
     /// So many soft bins, of which the one at `zero` is for 0 W.
     fn binned(&mut self, watts: &[f32], bins: usize, zero: usize) {
-        let per_unit = BINS as f32 / compress(TOP_WATTS / KNEE_WATTS);
+        let per_unit = BINS_TO_TOP as f32 / compress(TOP_WATTS / KNEE_WATTS);
         let compressed = compress_all(watts, KNEE_WATTS);
         vectorised(
             #[inline(always)]

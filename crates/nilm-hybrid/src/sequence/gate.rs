@@ -10,8 +10,6 @@ use nilm_window::{Prediction, Usage};
 
 /// Appliances are mostly off, so the gate's logit starts from this guess.
 pub(crate) const GATE_PRIOR: f32 = -2.0;
-/// Training sees an appliance that is on for less of the time than this far more often than a home does.
-const RARE_SHARE: f32 = 0.02;
 
 /// Estimates the kept cells of each tile, but for those that its first `seen` cells already decided.
 pub(crate) fn predict<B: Backend>(
@@ -32,22 +30,22 @@ pub(crate) fn predict<B: Backend>(
     let mut powers = output.slice(s![.., .., loads.len()..]).permuted_axes([2, 0, 1]).as_standard_layout().into_owned();
     for ((gates, powers), load) in gates.outer_iter_mut().zip(powers.outer_iter_mut()).zip(loads) {
         let (gates, powers) = gates.into_slice().zip(powers.into_slice()).expect("the standard layout is contiguous");
-        open(&load.usage, gates, powers);
+        open(load, net.shape.ramp, gates, powers);
     }
     Ok(Prediction::new(powers.permuted_axes([1, 2, 0])).with_on_probability(gates.permuted_axes([1, 2, 0])))
 }
 
 /// Turns one appliance's raw gates into probabilities, and its raw powers into watts.
-fn open(usage: &Usage, gates: &mut [f32], powers: &mut [f32]) {
-    let Usage { standby_watts, mean_on_watts, on_share, .. } = *usage;
-    let rarity = 0.5 * (RARE_SHARE / on_share).ln().max(0.0);
+fn open(load: &Load, ramp: f32, gates: &mut [f32], powers: &mut [f32]) {
+    let Usage { standby_watts, mean_on_watts, .. } = load.usage;
+    let caution = load.caution;
     vectorised(
         #[inline(always)]
         || {
             for (gate, power) in gates.iter_mut().zip(powers) {
-                let logit = *gate + GATE_PRIOR - rarity;
+                let logit = *gate + GATE_PRIOR - caution;
                 // The gate is hard, but for a ramp where it is in doubt.
-                let openness = ((logit + 1.0) / 2.0).clamp(0.0, 1.0);
+                let openness = ((logit + ramp) / (2.0 * ramp)).clamp(0.0, 1.0);
                 *power = standby_watts + openness * (softplus(*power) * mean_on_watts - standby_watts);
                 *gate = sigmoid(logit);
             }

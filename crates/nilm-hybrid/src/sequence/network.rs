@@ -1,9 +1,12 @@
 use super::features::{self, Input};
 use super::shape::Shape;
-use nilm_core::Result;
-use nilm_nn::{Activation, Backend, Conv, Lstm, Padding, Source};
+use ndarray::Axis;
+use nilm_core::{Error, Result};
+use nilm_nn::{Activation, Backend, Conv, Lstm, Padding, Source, Weights};
 
 const KERNEL: usize = 3;
+/// The name of the last layer.
+const HEAD: &str = "head";
 
 /// Residual convolutions at a few time scales, around an LSTM at the coarsest.
 pub(crate) struct Net<B: Backend> {
@@ -42,7 +45,7 @@ impl<B: Backend> Net<B> {
                 .build(source, "stem")?,
             lstm: Lstm { inputs: coarsest, units: coarsest, is_bidirectional: shape.ahead.is_none() }
                 .build(source, "lstm")?,
-            head: Conv::new(finest, 2 * appliances, 1).output().build(source, "head")?,
+            head: Conv::new(finest, 2 * appliances, 1).output().build(source, HEAD)?,
         })
     }
 
@@ -75,6 +78,18 @@ impl<B: Backend> Net<B> {
         }
         Ok(hidden)
     }
+}
+
+/// Cuts a fitted network for so many appliances down to those at the `kept` places.
+pub(crate) fn keep_appliances(weights: &mut Weights, appliances: usize, kept: &[usize]) -> Result<()> {
+    let outputs: Vec<usize> = kept.iter().copied().chain(kept.iter().map(|place| appliances + place)).collect();
+    for (name, values) in weights.iter_mut().filter(|(name, _)| name.starts_with(HEAD)) {
+        if values.shape().first() != Some(&(2 * appliances)) {
+            return Err(Error::ModelFile(format!("tensor `{name}` is not for {appliances} appliances")));
+        }
+        *values = values.select(Axis(0), &outputs);
+    }
+    Ok(())
 }
 
 impl<B: Backend> Level<B> {

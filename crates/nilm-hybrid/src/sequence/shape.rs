@@ -1,6 +1,11 @@
 use nilm_core::{Error, Result};
 use nilm_window::Tiling;
 use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+/// The periods that one network can be trained to take, each as it is.
+pub(crate) const COARSE_PERIODS: RangeInclusive<Duration> = Duration::from_secs(90)..=Duration::from_secs(1800);
 
 /// The network's sizes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -9,6 +14,8 @@ pub(crate) struct Shape {
     pub levels: Vec<Level>,
     /// The cells in a training crop.
     pub crop: usize,
+    /// The crops that a tile keeps, unless the network is causal.
+    pub crops_in_tile: usize,
     /// The cells over which the base load is taken.
     pub base_window: usize,
     /// The cells before each one over which further, more recent, base loads are taken.
@@ -19,6 +26,12 @@ pub(crate) struct Shape {
     pub level: bool,
     /// Whether the time of day goes in.
     pub clock: bool,
+    /// Whether the period goes in, so that the network runs at any of the `COARSE_PERIODS`.
+    pub any_coarse_period: bool,
+    /// The soft bins for a positive power. More of them reach higher.
+    pub bins: usize,
+    /// The gate opens as its logit goes from minus this to plus this.
+    pub ramp: f32,
     /// The taps of the first convolution.
     pub stem_kernel: usize,
     /// If set, the network is causal and reports each cell this many cells late.
@@ -37,7 +50,7 @@ pub(crate) struct Level {
 impl Shape {
     pub fn tiling(&self) -> Tiling {
         let tiling = match self.ahead {
-            None => Tiling::whole(self.crop / 2, 7 * self.crop, self.crop / 2),
+            None => Tiling::whole(self.crop / 2, self.crops_in_tile * self.crop, self.crop / 2),
             Some(ahead) => Tiling::causal(self.crop / 2, self.crop, ahead),
         };
         tiling.stride(self.fold())
@@ -61,6 +74,9 @@ impl Shape {
                 "its first layer has an unknown kernel, or looks ahead though it is causal",
             ));
         }
+        Error::check_setting("crops_in_tile", self.crops_in_tile, 1..=16)?;
+        Error::check_setting("bins", self.bins, 2..=64)?;
+        Error::check_setting("ramp", self.ramp, 0.1..=10.0)?;
         Error::check_setting("crop", self.crop, self.fold().max(8)..=65_536)?;
         for &window in self.floors.iter().chain(&self.pulses).chain([&self.base_window]) {
             Error::check_setting("base_window", window, 1..=self.crop)?;

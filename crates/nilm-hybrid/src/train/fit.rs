@@ -1,16 +1,19 @@
 use super::dataset::Dataset;
 use super::prepare::Houses;
+use super::traces::{ApplianceTrace, attach};
 use super::{paper, sequence, sizing};
+use crate::card::Card;
 use crate::engine::Fitted;
 use crate::familiarity::summaries;
 use crate::file::Description;
-use crate::load::Load;
+use crate::load::{Load, remixed_caution};
 use crate::model::HybridModel;
 use crate::report::FitReport;
 use crate::settings::Hybrid;
 use crate::spec::{Architecture, Spec};
-use nilm_core::{Disaggregator, Error, Recording, Result};
-use nilm_hull::{CertifiedHull, Hull};
+use nilm_core::{Disaggregator, Error, Kind, Recording, Result};
+use nilm_hull::CertifiedHull;
+use nilm_nn::Weights;
 use nilm_window::block_len;
 use std::sync::Arc;
 
@@ -25,8 +28,34 @@ impl Hybrid {
     /// very different periods. [`Error::Data`] if a recording's mains cannot be right, or if no
     /// submeter is left. [`Error::Cancelled`] by the observer.
     pub fn fit(&self, recordings: &(impl AsRef<[Recording]> + ?Sized)) -> Result<HybridModel> {
+        self.fit_with_traces(recordings, &[])
+    }
+
+    /// As [`fit`](Self::fit), and also for appliances that were recorded alone, as by one smart plug
+    /// that was moved from appliance to appliance.
+    ///
+    /// A trace that was made while one of the recordings was becomes a submeter of it, which is best.
+    /// Other traces are laid on made-up homes. The preset `AnyHome` takes every trace and submeter as
+    /// an example of its [kind](nilm_core::Kind::from_name), or else as a look-alike.
+    ///
+    /// # Errors
+    /// As for [`fit`](Self::fit). Made-up homes take no paper preset, validation or selection.
+    pub fn fit_with_traces(
+        &self,
+        recordings: &(impl AsRef<[Recording]> + ?Sized),
+        traces: &[ApplianceTrace],
+    ) -> Result<HybridModel> {
         self.check()?;
-        let mut houses = Houses::cleaned(recordings.as_ref(), self)?;
+        if self.is_any_home() {
+            return self
+                .fit_any_home(Houses::cleaned(recordings.as_ref(), self, &Kind::TARGETS.map(Kind::name))?, traces);
+        }
+        let (recordings, loose) = attach(recordings.as_ref(), traces)?;
+        let mut houses =
+            Houses::cleaned(&recordings, self, &Vec::from_iter(loose.iter().map(ApplianceTrace::appliance)))?;
+        if !loose.is_empty() {
+            return self.fit_loose_traces(houses, &loose);
+        }
         let data_period = houses.period(self.period.is_some())?;
         let period = sizing::cell_period(self, data_period);
         let reactive = houses.share_reactive();
@@ -36,7 +65,7 @@ impl Hybrid {
         for name in houses.submeter_names() {
             let threshold = self.on_watts.get(&name).copied();
             match houses.usage(&name, threshold) {
-                Some(usage) => loads.push(Load { name, usage }),
+                Some(usage) => loads.push(Load::remixed(name, usage)),
                 None if threshold.is_some() => houses.report.unused.push((name, "is never above its `on_watts`")),
                 None => houses.report.unused.push((name, "is never on")),
             }
@@ -59,7 +88,7 @@ impl Hybrid {
     ///
     /// The network, period and appliances stay the model's, and so do the thresholds that were set
     /// for it. An appliance that the new house does not meter is trained towards the model's own
-    /// estimates, so that it is not forgotten.
+    /// estimates, so that it is not forgotten. One that the model withheld is offered if the house meters it.
     ///
     /// # Errors
     /// As for [`fit`](Self::fit), and [`Error::Setting`] for a setting that the model has fixed.
@@ -69,7 +98,9 @@ impl Hybrid {
         recordings: &(impl AsRef<[Recording]> + ?Sized),
     ) -> Result<HybridModel> {
         let settings = self.continuing(model)?;
-        let mut houses = Houses::cleaned(recordings.as_ref(), self)?;
+        let recordings: Vec<_> =
+            recordings.as_ref().iter().map(|house| model.with_own_names(house)).collect::<Result<_>>()?;
+        let mut houses = Houses::cleaned(&recordings, self, &[])?;
         let mut spec = model.spec().clone();
         houses.resample(spec.period, spec.reactive)?;
         let (known, unknown): (Vec<_>, Vec<_>) =
@@ -78,7 +109,7 @@ impl Hybrid {
         if known.is_empty() {
             return Err(houses.nothing_to_learn("fine-tuning needs one that the model knows"));
         }
-        for Load { name, usage } in &mut spec.loads {
+        for Load { name, usage, caution } in &mut spec.loads {
             let threshold = settings.on_watts.get(name).copied();
             // The weights were learnt in units of the old mean power, so that one stays.
             let unit = usage.mean_on_watts;
@@ -87,25 +118,29 @@ impl Hybrid {
             *usage = houses.usage(name, threshold).unwrap_or(*usage);
             usage.mean_on_watts = unit;
             usage.on_watts = threshold.unwrap_or(usage.on_watts);
+            *caution = remixed_caution(usage.on_share);
         }
         for house in &mut houses.recordings {
             let estimate = model.disaggregate(house)?;
-            for (load, watts) in model.spec().loads.iter().zip(estimate.watts().outer_iter()) {
-                if house.submeter(&load.name).is_none() {
+            for load in &model.spec().loads {
+                if let Some(watts) = estimate.watts_of(&load.name).filter(|_| house.submeter(&load.name).is_none()) {
                     let working = watts.iter().map(|watts| (watts - load.usage.standby_watts).clamp(0.0, f32::MAX));
                     *house = house.clone().with_submeter(&load.name, working.collect())?;
                 }
             }
         }
         let data = Dataset::new(&houses.recordings, &spec.loads)?;
-        settings.train(spec, &data, Some(model.fitted()), houses.report)
+        // The credits still hold, but the errors were another model's. What is metered here can now be found.
+        let mut card = Card { measurements: vec![], ..model.card().clone() };
+        card.withheld.retain(|name| !known.contains(name));
+        settings.train(spec, &data, Some(model.fitted()), houses.report)?.with_card(card)
     }
 
     /// These settings, with those that `model` has fixed.
     fn continuing(&self, model: &HybridModel) -> Result<Self> {
         let fixed = model.settings();
         let changes = [
-            ("preset", self.preset.is_some() && self.is_paper() != fixed.is_paper()),
+            ("preset", self.preset.is_some_and(|preset| preset != fixed.preset.unwrap_or_default())),
             ("period", self.period.is_some_and(|seconds| seconds != model.period().as_secs_f64())),
             ("look_ahead", self.look_ahead.is_some() && self.look_ahead != fixed.look_ahead),
             ("window", !self.window.is_empty() && self.window != fixed.window),
@@ -133,21 +168,31 @@ impl Hybrid {
             Architecture::Sequence(shape) => sequence::train(self, &spec, shape, data, start_weights)?,
             Architecture::Paper(shape) => paper::train(self, &spec, shape, data, start_weights)?,
         };
-        let familiar = familiar_hull(data, &spec, start.map(|fitted| &fitted.description.familiar))?;
+        let blocks: Vec<&[f32]> =
+            data.blocks(block_len(spec.period)).into_iter().map(|block| &data.consumption()[block]).collect();
+        self.finish(spec, weights, &blocks, start, report)
+    }
+
+    /// The model of a trained network that has seen these `blocks` of consumption, and what `start` had seen.
+    pub(super) fn finish(
+        &self,
+        spec: Spec,
+        weights: Weights,
+        blocks: &[&[f32]],
+        start: Option<&Fitted>,
+        report: FitReport,
+    ) -> Result<HybridModel> {
+        let hull = CertifiedHull::default().tolerance(0.02);
+        let familiar = match start.map(|fitted| fitted.description.familiar.clone()) {
+            Some(mut earlier) => {
+                hull.extend(&mut earlier, &summaries(blocks))?;
+                earlier
+            }
+            None => hull.fit(&summaries(blocks))?,
+        };
         let mut settings = self.clone();
         settings.observer = Default::default();
-        let fitted = Fitted { description: Description { settings, spec, familiar }, weights };
+        let fitted = Fitted { description: Description { settings, spec, familiar, card: Card::default() }, weights };
         HybridModel::new(Arc::new(fitted), Arc::new(report), self.device)
     }
-}
-
-/// The hull of the summaries of `data`, and of what an earlier hull covered.
-fn familiar_hull(data: &Dataset, spec: &Spec, earlier: Option<&Hull>) -> Result<Hull> {
-    let blocks: Vec<&[f32]> =
-        data.blocks(block_len(spec.period)).into_iter().map(|block| &data.consumption()[block]).collect();
-    let points = summaries(&blocks);
-    let settings = CertifiedHull::default().tolerance(0.02);
-    let Some(mut hull) = earlier.cloned() else { return Ok(settings.fit(&points)?) };
-    settings.extend(&mut hull, &points)?;
-    Ok(hull)
 }

@@ -1,5 +1,8 @@
 //! Fitting, on libtorch.
 
+mod composed;
+mod course;
+mod crops;
 mod dataset;
 mod fit;
 mod footprint;
@@ -10,3 +13,6 @@ mod remix;
 mod sequence;
 mod sizing;
 mod strangers;
+mod traces;
+
+pub use traces::ApplianceTrace;

@@ -35,6 +35,26 @@ impl Hybrid {
         Ok(())
     }
 
+    /// Refuses the settings that made-up homes have no use for.
+    pub(super) fn check_composable(&self) -> Result<()> {
+        let unusable = [
+            ("preset", self.is_paper()),
+            ("validation", self.held_out() > 0.0),
+            ("share", self.trained_share().is_some()),
+        ];
+        match unusable.into_iter().find(|&(_, is_set)| is_set) {
+            Some((name, _)) => Err(Error::setting(
+                name,
+                "it needs appliances that were recorded together with the mains, and another preset than `any_home`",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn is_any_home(&self) -> bool {
+        self.preset == Some(Preset::AnyHome)
+    }
+
     pub(super) fn is_paper(&self) -> bool {
         self.preset == Some(Preset::Paper)
     }

@@ -18,8 +18,9 @@ pub(super) struct Houses {
 }
 
 impl Houses {
-    pub fn cleaned(recordings: &[Recording], settings: &Hybrid) -> Result<Self> {
-        let names = Recording::submeter_names(recordings);
+    /// `other_names` are those that a setting may name besides the submeters.
+    pub fn cleaned(recordings: &[Recording], settings: &Hybrid, other_names: &[&str]) -> Result<Self> {
+        let names = [&Recording::submeter_names(recordings), other_names].concat();
         for (setting, named) in
             [("on_watts", Vec::from_iter(settings.on_watts.keys())), ("window", Vec::from_iter(settings.window.keys()))]
         {
@@ -34,7 +35,7 @@ impl Houses {
             let whole = faults.iter().filter(|fault| fault.kind.is_whole_channel());
             let mut sound: Vec<&str> = cleaned.submeters().map(|(name, _)| name).collect();
             for fault in whole {
-                if fault.channel.as_deref() == Some("mains") {
+                if fault.voids_mains() {
                     return Err(Error::data(format!("recording {number}"), fault));
                 }
                 sound.retain(|&name| fault.channel.as_deref() != Some(name));
@@ -117,7 +118,7 @@ impl Houses {
 }
 
 /// Leaves each submeter's standby to the unmetered rest.
-fn without_standby(house: &Recording) -> Result<Recording> {
+pub(super) fn without_standby(house: &Recording) -> Result<Recording> {
     house.map_channels(|name, watts| {
         let usage = house.submeter(name).and_then(|watts| Usage::find(watts.iter().copied()));
         let standby = usage.map_or(0.0, |usage| usage.standby_watts);

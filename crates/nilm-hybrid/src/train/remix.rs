@@ -3,13 +3,14 @@
 //! The mains is split into each appliance's footprint and an unmetered rest. A crop puts them back
 //! together from different times, so that a few days give endless new combinations.
 
+use super::crops::{CropSource, Crops, jitter, log_uniform};
 use super::dataset::{Dataset, clamp_to};
 use super::footprint::{footprints, steps};
-use super::strangers::{Strangers, log_uniform};
+use super::strangers::Strangers;
 use crate::load::Load;
 use crate::sequence::Shape;
 use ndarray::{Array2, Array3, ArrayRef2, ArrayView1, ArrayViewMut1, ArrayViewMut2, Axis};
-use nilm_core::{Result, Time};
+use nilm_core::{DAY, Result, Time};
 use rand::RngExt;
 use rand::distr::weighted::WeightedIndex;
 use rand::seq::IndexedRandom;
@@ -27,11 +28,13 @@ const NEAR_ACTIVATION: f64 = 0.5;
 /// The chance that a crop is drawn where the unmetered rest is busy.
 const NEAR_BUSY: f64 = 0.2;
 /// The chance that a second busy stretch of the rest is laid on top.
-const OVERLAY: f64 = 0.4;
+const OVERLAY: f64 = 0.6;
 /// The chance that an appliance draws other watts than it did, so that the network measures them and
 /// does not recite them. A worn machine draws more, and less often less.
-const CHANGED: f64 = 0.6;
-const CHANGED_GAIN: Range<f32> = 0.82..1.46;
+const CHANGED: f64 = 0.65;
+const CHANGED_GAIN: Range<f32> = 0.85..1.46;
+/// The chance that the rest of its footprint changes with it.
+const WHOLE_FOOTPRINT: f64 = 0.35;
 /// How much the logarithms vary of an unchanged appliance's gain, of the rest's, of an overlay's, and of a pace.
 const GAIN_SPREAD: f32 = 0.04;
 const REST_SPREAD: f32 = 0.15;
@@ -45,7 +48,6 @@ const BUSIEST_STEP: f32 = 2000.0;
 const OTHER_CLOCK: f64 = 0.15;
 /// How far a habit, or summer time, moves things from their time of day.
 const HABIT_SECONDS: f32 = 3600.0;
-const DAY: Duration = Duration::from_secs(86_400);
 
 pub(super) struct Remixer<'a> {
     data: &'a Dataset,
@@ -63,16 +65,6 @@ pub(super) struct Remixer<'a> {
     /// Draws a cell by the size of the rest's step there.
     busy: WeightedIndex<f64>,
     strangers: Strangers,
-}
-
-/// Training examples of one length.
-pub(super) struct Crops {
-    /// (crops, channels, cells).
-    pub mains: Array3<f32>,
-    /// (crops, appliances, cells), with NaN where the truth is unknown.
-    pub targets: Array3<f32>,
-    /// When each begins.
-    pub starts: Vec<Time>,
 }
 
 /// The cells that a crop reads, and whether each lies within the section.
@@ -108,17 +100,6 @@ impl<'a> Remixer<'a> {
             busy,
             strangers: Strangers::new(loads, period),
         }
-    }
-
-    pub fn draw(&self, rng: &mut ChaCha8Rng, count: usize) -> Result<Crops> {
-        let mut mains = Array3::zeros((count, self.rest.nrows(), self.shape.crop));
-        let mut targets = Array3::zeros((count, self.loads.len(), self.shape.crop));
-        let mut starts = vec![];
-        for (mains, targets) in mains.outer_iter_mut().zip(targets.outer_iter_mut()) {
-            let start = self.fill(rng, mains, targets)?;
-            starts.push(if rng.random_bool(OTHER_CLOCK) { start + DAY.mul_f64(rng.random()) } else { start });
-        }
-        Ok(Crops { mains, targets, starts })
     }
 
     /// Makes one crop, and gives its start.
@@ -169,7 +150,7 @@ impl<'a> Remixer<'a> {
     ) {
         let gain = if rng.random_bool(CHANGED) { log_uniform(rng, CHANGED_GAIN) } else { jitter(rng, GAIN_SPREAD) };
         // Its reactive power, and what else its submeter does not show, may or may not change with it.
-        let footprint_gain = if rng.random() { gain } else { 1.0 };
+        let footprint_gain = if rng.random_bool(WHOLE_FOOTPRINT) { gain } else { 1.0 };
         path.add(mains, &self.footprints.index_axis(Axis(0), appliance), footprint_gain);
         let standby = self.loads[appliance].usage.standby_watts;
         for ((mains, target), &(cell, _)) in mains.row_mut(0).iter_mut().zip(targets).zip(&path.cells) {
@@ -247,6 +228,19 @@ impl<'a> Remixer<'a> {
     }
 }
 
+impl CropSource for Remixer<'_> {
+    fn draw(&self, rng: &mut ChaCha8Rng, count: usize) -> Result<Crops> {
+        let mut mains = Array3::zeros((count, self.rest.nrows(), self.shape.crop));
+        let mut targets = Array3::zeros((count, self.loads.len(), self.shape.crop));
+        let mut starts = vec![];
+        for (mains, targets) in mains.outer_iter_mut().zip(targets.outer_iter_mut()) {
+            let start = self.fill(rng, mains, targets)?;
+            starts.push(if rng.random_bool(OTHER_CLOCK) { start + DAY.mul_f64(rng.random()) } else { start });
+        }
+        Ok(Crops { mains, targets, starts, period: self.period })
+    }
+}
+
 impl Path {
     fn add(&self, mains: &mut ArrayViewMut2<f32>, source: &ArrayRef2<f32>, gain: f32) {
         for (mut mains, source) in mains.outer_iter_mut().zip(source.outer_iter()) {
@@ -261,11 +255,6 @@ fn cells_where(watts: ArrayView1<f32>, holds: impl Fn(f32) -> bool) -> Vec<u32> 
     (0..).zip(watts).filter(|&(_, &watts)| holds(watts)).map(|(cell, _)| cell).collect()
 }
 
-/// A factor around 1 whose logarithm has the given standard deviation.
-fn jitter(rng: &mut ChaCha8Rng, spread: f32) -> f32 {
-    (spread * rng.sample::<f32, _>(StandardNormal)).exp()
-}
-
 #[cfg(test)]
 mod tests {
     use super::super::sizing::sequence_shape;
@@ -276,7 +265,7 @@ mod tests {
 
     fn with_remixer(watts: Vec<f32>, period: Duration, test: impl FnOnce(Remixer, &mut ChaCha8Rng)) {
         let house = Recording::regular(Time::from_seconds(0), period, watts.clone()).unwrap();
-        let loads = [Load { name: "oven".into(), usage: Usage::with_threshold(watts.clone(), 15.0).unwrap() }];
+        let loads = [Load::remixed("oven".into(), Usage::with_threshold(watts.clone(), 15.0).unwrap())];
         let data = Dataset::new(&[house.with_submeter("oven", watts).unwrap()], &loads).unwrap();
         test(Remixer::new(&data, &loads, &sequence_shape(period, None), period), &mut ChaCha8Rng::seed_from_u64(0));
     }

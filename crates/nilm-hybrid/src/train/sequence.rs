@@ -1,28 +1,30 @@
 //! Trains the default network.
 
+use super::course::Course;
+use super::crops::{CropSource, Crops};
 use super::dataset::{Dataset, clamp_to};
-use super::remix::{Crops, Remixer};
+use super::remix::Remixer;
 use crate::familiarity::{compress, summary};
 use crate::sequence::{GATE_PRIOR, Input, Net, Shape};
 use crate::settings::Hybrid;
 use crate::spec::Spec;
 use ndarray::{Array1, Array2, Array3, Axis, s};
-use nilm_core::{Partition, Result};
+use nilm_core::{DAY, Partition, Result};
 use nilm_nn::{Training, Weights};
 use nilm_torch::{Objective, Parameters, Schedule, Torch, TorchResult};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use std::ops::Range;
-use std::time::Duration;
-use tch::{Reduction, Tensor};
+use tch::{Kind, Reduction, Tensor};
 
-/// A batch holds about this many cells, in no fewer than `MIN_CROPS` crops.
-const CELLS_PER_BATCH: usize = 4096;
+/// The fewest crops in a batch.
 const MIN_CROPS: usize = 8;
 /// A share of the mean on-power that is too small to be meant.
 const COLLAPSED_POWER: f64 = 0.002;
 /// How much the error of the gated power counts beside the gate's cross-entropy.
 const GATED_ERROR_WEIGHT: f64 = 3.0;
+/// The cells in a stretch whose energy is compared.
+const ENERGY_CELLS: i64 = 64;
 const MAX_VALIDATION_BATCHES: usize = 32;
 
 pub(super) fn train(
@@ -36,28 +38,40 @@ pub(super) fn train(
     let part = (kept != data.sections).then(|| data.part(&kept));
     let training_data = part.as_ref().unwrap_or(data);
 
-    let days = training_data.len() as f64 * spec.period.as_secs_f64() / 86_400.0;
-    let (effort, pace) = if start.is_some() { (0.3, 0.5) } else { (1.0, 1.0) };
-    let steps = settings.steps.unwrap_or((effort * default_steps(days, spec.period)) as usize);
-    let batch = (CELLS_PER_BATCH / shape.crop).max(MIN_CROPS);
-    let schedule = Schedule { steps, batch, adam_rate: 3e-3 * pace, muon_rate: Some(0.01 * pace), seed: settings.seed };
+    let days = training_data.len() as f64 * spec.period.div_duration_f64(DAY);
+    let course = match start {
+        None => Course::of_one_home(days, spec.period),
+        Some(_) if settings.is_any_home() => Course::adapting_any_home(days),
+        Some(_) => Course::adapting(days, spec.period),
+    };
+    let held_out = held_out_crops(spec, shape, data, &held_out);
     let remixer = Remixer::new(training_data, &spec.loads, shape, spec.period);
-    let weights = balance(&remixer, spec)?;
-    let torch = Torch::on(settings.device)?;
-    let objective = Lesson { spec, shape, remixer, weights, data, held_out, torch };
-    let (weights, training) = schedule.train(
-        "training",
-        settings.initial_parameters(start, torch),
-        &objective,
-        settings.observer.0.as_deref(),
-    )?;
+    let (weights, training) = train_on(settings, spec, shape, &remixer, course, held_out, start)?;
     Ok((weights, vec![training]))
 }
 
-/// More days hold more to learn, but far from in proportion. Rows that are minutes apart hold less.
-fn default_steps(days: f64, period: Duration) -> f64 {
-    let detail = (60.0 / period.as_secs_f64()).min(1.0).powf(0.4);
-    detail * 1800.0 * days.powf(0.22).clamp(1.0, 4.0)
+/// Trains on the crops of any source.
+pub(super) fn train_on(
+    settings: &Hybrid,
+    spec: &Spec,
+    shape: &Shape,
+    source: &dyn CropSource,
+    course: Course,
+    held_out: Vec<Crops>,
+    start: Option<&Weights>,
+) -> TorchResult<(Weights, Training)> {
+    let schedule = Schedule {
+        steps: settings.steps.unwrap_or(course.steps),
+        batch: (course.cells / shape.crop).max(MIN_CROPS),
+        adam_rate: 3e-3 * course.pace,
+        muon_rate: Some(0.01 * course.pace),
+        seed: settings.seed,
+    };
+    let torch = Torch::on(settings.device)?;
+    let torch = if settings.is_any_home() { torch.in_half_precision() } else { torch };
+    let objective =
+        Lesson { spec, shape, source, weights: balance(source, spec, course.balance)?, course, held_out, torch };
+    schedule.train("training", settings.initial_parameters(start, torch), &objective, settings.observer.0.as_deref())
 }
 
 type Stretches = Vec<Range<usize>>;
@@ -96,12 +110,34 @@ fn divide(settings: &Hybrid, shape: &Shape, data: &Dataset) -> Result<(Stretches
     Ok((stretches, held_out))
 }
 
+/// Batches of the held-out blocks, each drawn evenly from all of them.
+fn held_out_crops(spec: &Spec, shape: &Shape, data: &Dataset, held_out: &[Range<usize>]) -> Vec<Crops> {
+    let stride = held_out.len().div_ceil(MIN_CROPS);
+    let batches = stride.min(MAX_VALIDATION_BATCHES);
+    let crops = |batch: usize| {
+        let blocks: Vec<_> = held_out.iter().skip(batch * stride / batches).step_by(stride).collect();
+        let cut = |all: &Array2<f32>, pad: bool| {
+            Array3::from_shape_fn((blocks.len(), all.nrows(), shape.crop), |(crop, row, cell)| {
+                let block = blocks[crop];
+                if pad || cell < block.len() {
+                    all[[row, clamp_to(block, (block.start + cell) as isize)]]
+                } else {
+                    f32::NAN
+                }
+            })
+        };
+        let starts = blocks.iter().map(|block| data.time[block.start]).collect();
+        Crops { mains: cut(&data.inputs, true), targets: cut(&data.targets, false), starts, period: spec.period }
+    };
+    (0..batches).map(crops).collect()
+}
+
 /// Gives rarely used appliances more weight in the loss, so that they are not just predicted as off.
-fn balance(remixer: &Remixer, spec: &Spec) -> Result<Array1<f32>> {
-    let targets = remixer.draw(&mut ChaCha8Rng::seed_from_u64(0), 256)?.targets;
+fn balance(source: &dyn CropSource, spec: &Spec, exponent: f32) -> Result<Array1<f32>> {
+    let targets = source.draw(&mut ChaCha8Rng::seed_from_u64(0), 256)?.targets;
     let weights = Array1::from_iter(targets.axis_iter(Axis(1)).zip(&spec.loads).map(|(watts, load)| {
         let on = watts.iter().filter(|&&watts| watts > load.usage.on_watts).count();
-        (on as f32 / watts.len() as f32 + 0.003).sqrt().recip()
+        (on as f32 / watts.len() as f32 + 0.003).powf(-exponent)
     }));
     Ok(&weights * (weights.len() as f32 / weights.sum()))
 }
@@ -109,20 +145,20 @@ fn balance(remixer: &Remixer, spec: &Spec) -> Result<Array1<f32>> {
 struct Lesson<'a> {
     spec: &'a Spec,
     shape: &'a Shape,
-    remixer: Remixer<'a>,
+    source: &'a dyn CropSource,
     /// Each appliance's weight in the loss.
     weights: Array1<f32>,
-    data: &'a Dataset,
-    held_out: Stretches,
+    course: Course,
+    held_out: Vec<Crops>,
     torch: Torch,
 }
 
 impl Lesson<'_> {
-    /// The gate's cross-entropy, the absolute error of the gated power, and that of the power where on.
+    /// The gate's cross-entropy, and the absolute errors of the gated power, of the power where on, and of the energy.
     fn loss_on(&self, net: &Net<Torch>, crops: &Crops) -> TorchResult<Tensor> {
         let (loads, late) = (&self.spec.loads, self.shape.ahead.unwrap_or(0));
-        let input = Input { watts: crops.mains.view(), starts: &crops.starts, period: self.spec.period };
-        let output = net.forward(&self.torch, input, 0)?.f_slice(1, late as i64, None, 1)?;
+        let input = Input { watts: crops.mains.view(), starts: &crops.starts, period: crops.period };
+        let output = net.forward(&self.torch, input, 0)?.f_to_kind(Kind::Float)?.f_slice(1, late as i64, None, 1)?;
         let logits = output.f_narrow(2, 0, loads.len() as i64)?.f_add_scalar(f64::from(GATE_PRIOR))?;
         let raw = output.f_narrow(2, loads.len() as i64, loads.len() as i64)?.f_contiguous()?;
         let power = raw.f_softplus()?;
@@ -146,8 +182,14 @@ impl Lesson<'_> {
         let gate = logits.f_binary_cross_entropy_with_logits::<Tensor>(&on, None, None, Reduction::None)?;
         let loss = gate
             .f_add(&error(&gated)?.f_mul_scalar(GATED_ERROR_WEIGHT)?)?
-            .f_addcmul(&on, &error(&power)?.f_add(&collapse)?)?;
-        Ok(loss.f_mul(&weight)?.f_mean(None)?)
+            .f_addcmul(&on, &error(&power)?.f_mul_scalar(self.course.power_weight)?.f_add(&collapse)?)?;
+        let loss = loss.f_mul(&weight)?.f_mean(None)?;
+        if self.course.energy_weight == 0.0 {
+            return Ok(loss);
+        }
+        let surplus = gated.f_sub(&target)?.f_mul(&weight)?;
+        let stretches = surplus.f_unfold(1, ENERGY_CELLS, ENERGY_CELLS)?.f_mean_dim(3, false, None)?;
+        Ok(loss.f_add(&stretches.f_abs()?.f_mean(None)?.f_mul_scalar(self.course.energy_weight)?)?)
     }
 }
 
@@ -159,31 +201,14 @@ impl Objective for Lesson<'_> {
     }
 
     fn loss(&self, net: &Net<Torch>, examples: usize, rng: &mut ChaCha8Rng) -> TorchResult<Tensor> {
-        self.loss_on(net, &self.remixer.draw(rng, examples)?)
+        self.loss_on(net, &self.source.draw(rng, examples)?)
     }
 
     fn validation_batches(&self) -> usize {
-        self.held_out.len().div_ceil(MIN_CROPS).min(MAX_VALIDATION_BATCHES)
+        self.held_out.len()
     }
 
     fn validation_loss(&self, net: &Net<Torch>, batch: usize) -> TorchResult<Tensor> {
-        let stride = self.held_out.len().div_ceil(MIN_CROPS);
-        let blocks: Vec<_> =
-            self.held_out.iter().skip(batch * stride / self.validation_batches()).step_by(stride).collect();
-        let cut = |all: &Array2<f32>, pad: bool| {
-            Array3::from_shape_fn((blocks.len(), all.nrows(), self.shape.crop), |(crop, row, cell)| {
-                let block = blocks[crop];
-                if pad || cell < block.len() {
-                    all[[row, clamp_to(block, (block.start + cell) as isize)]]
-                } else {
-                    f32::NAN
-                }
-            })
-        };
-        let starts = blocks.iter().map(|block| self.data.time[block.start]).collect();
-        self.loss_on(
-            net,
-            &Crops { mains: cut(&self.data.inputs, true), targets: cut(&self.data.targets, false), starts },
-        )
+        self.loss_on(net, &self.held_out[batch])
     }
 }

@@ -76,8 +76,45 @@ pub(super) fn sequence_shape(period: Duration, ahead: Option<usize>) -> sequence
         pulses: pulses.collect(),
         level: true,
         clock: is_coarse,
+        crops_in_tile: 7,
+        any_coarse_period: false,
+        bins: 24,
+        ramp: 1.0,
         // The pulses and steps already show a cell's neighbours, but a causal network has no pulses.
         stem_kernel: if is_causal { 3 } else { 1 },
+        ahead: ahead.map(|ahead| ahead.min(crop / 4)),
+    }
+}
+
+/// The network for any home: wider, deeper, and with a longer crop.
+pub(super) fn any_home_shape(period: Duration, look_ahead: Option<f64>) -> sequence::Shape {
+    let is_causal = look_ahead.is_some();
+    let is_coarse = period > *sequence::COARSE_PERIODS.start();
+    // The limit has to hold for every meter: a quick one's sample first waits for the rest of its cell.
+    let longest = if is_coarse { *sequence::COARSE_PERIODS.end() } else { period };
+    let ahead =
+        look_ahead.map(|seconds| ((seconds / longest.as_secs_f64()) as usize).saturating_sub(usize::from(!is_coarse)));
+    let crop = if is_coarse || is_causal { 512 } else { 1024 };
+    let (width, blocks) = if is_coarse { (48, 2) } else { (64, 3) };
+    sequence::Shape {
+        levels: vec![
+            Level { stride: 1, width, blocks },
+            Level { stride: 4, width: 96, blocks },
+            Level { stride: 4, width: 128, blocks: 1 },
+        ],
+        crop,
+        // The LSTM drifts on tiles that are much longer than its crops.
+        crops_in_tile: 2,
+        base_window: 65,
+        floors: if is_causal { vec![5, 15] } else { vec![] },
+        pulses: if is_causal { vec![] } else { PULSES.into() },
+        level: true,
+        // A home's zone is not known, so its clock tells nothing.
+        clock: false,
+        any_coarse_period: is_coarse,
+        bins: 30,
+        ramp: if is_coarse { 1.5 } else { 2.0 },
+        stem_kernel: 1,
         ahead: ahead.map(|ahead| ahead.min(crop / 4)),
     }
 }

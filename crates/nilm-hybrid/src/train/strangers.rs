@@ -1,19 +1,19 @@
 //! Simulated loads that the training home lacks, and may get: solar panels, an EV, and look-alikes.
 
+use super::crops::log_uniform;
 use crate::load::Load;
 use ndarray::{ArrayViewMut2, aview1};
 use nilm_core::{Result, Time};
-use nilm_sim::{Device, Kind, Region, Solar, Window};
+use nilm_sim::{Device, Kind, PERIODS, Region, Solar, Window};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
 use std::ops::Range;
 use std::time::Duration;
 
-/// The periods that the simulator works at. A crop of another is simulated as if it had the nearest.
-const PERIODS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(1800)];
 /// The chance that a crop has solar panels.
-const SOLAR: f64 = 0.25;
+const SOLAR: f64 = 0.4;
 /// The hours of the day between which such a crop has its middle.
 const DAYLIGHT_HOURS: Range<f64> = 8.0..17.0;
 /// Groups of kinds, each with the chance that a crop has a run of one of them.
@@ -36,11 +36,13 @@ const RUNS: [(&[Kind], f64); 3] = [
         0.2,
     ),
 ];
-/// The most plain rectangles in a crop, and the chance of each. They stand for everything else.
+/// The most plain rectangles in a crop, and the chance of each.
 const PULSES: usize = 3;
 const PULSE: f64 = 0.5;
 const PULSE_WATTS: Range<f32> = 30.0..3500.0;
 const PULSE_SECONDS: Range<f32> = 30.0..7200.0;
+/// How much the added loads flicker, as a share. Without that, a real EV's flicker looks like small appliances.
+const RIPPLE: Range<f32> = 0.001..0.02;
 
 pub(super) struct Strangers {
     period: Duration,
@@ -51,15 +53,20 @@ pub(super) struct Strangers {
 impl Strangers {
     pub fn new(loads: &[Load], period: Duration) -> Self {
         let sought = loads.iter().filter_map(|load| Kind::from_name(&load.name)).collect();
-        Self { period: period.clamp(PERIODS[0], PERIODS[1]), sought }
+        // A crop of another period is simulated as if it had the nearest.
+        Self { period: period.clamp(*PERIODS.start(), *PERIODS.end()), sought }
     }
 
     /// Adds some to a crop's (channels, cells).
     pub fn add(&self, rng: &mut ChaCha8Rng, mut mains: ArrayViewMut2<f32>) -> Result<()> {
         let mut watts = vec![0.0; mains.ncols()];
         let mut var = watts.clone();
-        self.add_pulses(rng, &mut watts);
+        add_pulses(rng, self.period, &mut watts);
         self.add_simulated(rng, &mut watts, &mut var)?;
+        let ripple = log_uniform(rng, RIPPLE);
+        for watts in &mut watts {
+            *watts *= 1.0 + ripple * rng.sample::<f32, _>(StandardNormal);
+        }
         for (mut mains, added) in mains.outer_iter_mut().zip([watts, var]) {
             mains += &aview1(&added);
         }
@@ -85,21 +92,18 @@ impl Strangers {
         }
         Ok(())
     }
+}
 
-    fn add_pulses(&self, rng: &mut ChaCha8Rng, watts: &mut [f32]) {
-        for _ in 0..PULSES {
-            if rng.random_bool(PULSE) {
-                let height = log_uniform(rng, PULSE_WATTS);
-                let start = rng.random_range(0.0..watts.len() as f32);
-                let end = start + log_uniform(rng, PULSE_SECONDS) / self.period.as_secs_f32();
-                for (cell, watts) in watts.iter_mut().enumerate().take(end as usize + 1).skip(start as usize) {
-                    *watts += height * (end.min(cell as f32 + 1.0) - start.max(cell as f32));
-                }
+/// Adds a few plain rectangles, which stand for everything else.
+pub(super) fn add_pulses(rng: &mut ChaCha8Rng, period: Duration, watts: &mut [f32]) {
+    for _ in 0..PULSES {
+        if rng.random_bool(PULSE) {
+            let height = log_uniform(rng, PULSE_WATTS);
+            let start = rng.random_range(0.0..watts.len() as f32);
+            let end = start + log_uniform(rng, PULSE_SECONDS) / period.as_secs_f32();
+            for (cell, watts) in watts.iter_mut().enumerate().take(end as usize + 1).skip(start as usize) {
+                *watts += height * (end.min(cell as f32 + 1.0) - start.max(cell as f32));
             }
         }
     }
-}
-
-pub(super) fn log_uniform(rng: &mut ChaCha8Rng, range: Range<f32>) -> f32 {
-    rng.random_range(range.start.ln()..range.end.ln()).exp()
 }

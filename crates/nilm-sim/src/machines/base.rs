@@ -10,7 +10,7 @@ use crate::region::Region;
 use crate::usage::{Usage, When};
 
 pub(super) fn always_on(region: Region, dice: &mut Dice) -> Machine {
-    let watts = dice.skewed(region.either(25.0..280.0, 50.0..450.0));
+    let watts = dice.skewed(region.either(12.0..280.0, 50.0..450.0));
     let base = Load { watts, var: watts * dice.between(-0.5..0.4) };
     let spread = dice.skewed(0.01..0.12);
     let step = MINUTE * dice.skewed(10.0..50.0);
@@ -57,8 +57,52 @@ pub(super) fn electronics(dice: &mut Dice) -> Machine {
     })
 }
 
+/// A load that never settles: a heater or a compressor under fine control, or many small things at once.
+fn restless(dice: &mut Dice) -> Machine {
+    let load = Load::motor(dice.skewed(80.0..2500.0), dice.between(0.9..1.0));
+    let step = dice.skewed(20.0..900.0);
+    let wobble = dice.skewed(0.03..0.5);
+    let is_switched = dice.chance(0.35);
+    let usual = HOUR * dice.skewed(0.7..9.0);
+    let usage = Usage::new(dice.skewed(0.5..2.5), dice.pick(&[When::Anytime, When::EVENING, When::DAYTIME]), 16.0);
+
+    Machine::used(usage, move |trace, dice| {
+        let end = usual * dice.between(0.4..1.6);
+        let mut level = dice.between(0.3..1.0);
+        while trace.now() < end {
+            let seconds = (dice.minutes(4.0..50.0)).min(end + 1.0 - trace.now());
+            if is_switched {
+                trace.cycle(seconds, load, 2.0 * step, 0.9 * level, wobble, dice);
+            } else {
+                trace.wander(seconds, load * level, wobble, step, dice);
+            }
+            level = (level * dice.about(0.35)).clamp(0.1, 1.0);
+        }
+    })
+}
+
+/// A ventilator, a frost guard or the like. It cycles day and night as a fridge does, but draws more or is quicker.
+fn round_the_clock(dice: &mut Dice) -> Machine {
+    let is_quick = dice.chance(0.3);
+    let load = Load::motor(dice.skewed(if is_quick { 40.0..1500.0 } else { 280.0..1500.0 }), dice.between(0.7..1.0));
+    let cycle = MINUTE * dice.skewed(if is_quick { 3.0..18.0 } else { 18.0..150.0 });
+    let duty = dice.between(0.1..0.6);
+    let excess = dice.between(-0.2..0.35);
+    let cycling = Cycling { cycle, spread: dice.skewed(0.01..0.4), per_round: 12.0, extra: 0.0 };
+
+    Machine::cycling(cycling, move |trace, slot, dice| {
+        let seconds = slot.seconds * duty * dice.about(cycling.spread);
+        trace.settle(seconds, load * dice.about(0.03), excess, 0.3 * seconds);
+    })
+}
+
 /// A few stages of any power and shape. It teaches a model that the unfamiliar belongs to no target.
 pub(super) fn gadget(dice: &mut Dice) -> Machine {
+    match dice.between(0.0..1.0) {
+        ..0.25 => return restless(dice),
+        0.25..0.33 => return round_the_clock(dice),
+        _ => {}
+    }
     let watts = dice.skewed(30.0..3000.0);
     let load = if dice.chance(0.5) { Load::resistive(watts) } else { Load::motor(watts, dice.between(0.6..0.98)) };
     // The stronger a machine is, the shorter and the more rarely it runs.

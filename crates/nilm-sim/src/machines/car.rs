@@ -9,8 +9,8 @@ use crate::trace::Trace;
 use crate::usage::{Usage, When};
 
 /// Sockets and wall boxes in kilowatts, each as often as it is common.
-const EUROPEAN: [f64; 16] = [1.4, 1.8, 2.3, 2.3, 2.9, 3.5, 3.6, 3.7, 4.6, 6.6, 7.2, 7.2, 7.4, 11.0, 11.0, 11.0];
-const NORTH_AMERICAN: [f64; 14] = [1.25, 1.4, 1.44, 2.9, 3.3, 3.3, 3.8, 5.8, 6.6, 6.6, 7.2, 7.7, 9.6, 11.5];
+const EUROPEAN: [f64; 16] = [2.3, 2.3, 2.9, 3.3, 3.5, 3.6, 3.7, 4.6, 5.8, 6.6, 7.2, 7.2, 7.4, 11.0, 11.0, 11.0];
+const NORTH_AMERICAN: [f64; 14] = [1.4, 2.9, 3.1, 3.3, 3.8, 4.8, 5.8, 6.0, 6.6, 6.6, 7.2, 7.7, 9.6, 11.5];
 const HOMECOMING: When = When::Around(&[(13.0, 2.5), (17.8, 1.3), (19.0, 1.8), (22.0, 1.5)]);
 
 pub(super) fn ev_charger(region: Region, dice: &mut Dice) -> Machine {
@@ -30,6 +30,9 @@ pub(super) fn ev_charger(region: Region, dice: &mut Dice) -> Machine {
     let stepped = dice.chance(0.25);
     let balances = dice.chance(0.2);
     let pauses = dice.chance(0.2);
+    // Some cars stop for a moment now and then, to check the battery.
+    let check_cycle = dice.minutes(4.0..30.0);
+    let check_duty = 1.0 - dice.maybe(0.25, 5.0..40.0) / check_cycle;
     // Some wall boxes follow the tariff, the sun or the home's other loads.
     let modulation = dice.maybe(0.12, 0.1..0.4);
     let awake = Load::electronic(dice.maybe(0.3, 60.0..400.0));
@@ -43,7 +46,7 @@ pub(super) fn ev_charger(region: Region, dice: &mut Dice) -> Machine {
     Machine::used(usage, move |trace, dice| {
         let turned_down = kilowatts > 3.0 && dice.chance(0.08);
         let share = if turned_down { dice.between(0.45..0.85) } else { dice.about(0.015) };
-        let charger = Load::electronic(1000.0 * kilowatts * share);
+        let mut charger = Load::electronic(1000.0 * kilowatts * share);
         let kilowatt_hours = usual_kilowatt_hours * dice.skewed(0.25..2.2);
         let seconds = (3.6e6 * kilowatt_hours / charger.watts).clamp(15.0 * MINUTE, 14.0 * HOUR);
         trace.ramp(soft_start, charger, 0.1, 1.0 - rise);
@@ -54,12 +57,18 @@ pub(super) fn ev_charger(region: Region, dice: &mut Dice) -> Machine {
             if modulation > 0.0 {
                 let mean = 1.0 - modulation;
                 trace.wander(length, charger * mean, modulation / mean, 12.0 * MINUTE, dice);
+            } else if check_duty < 1.0 {
+                trace.pulse(length, charger * dice.about(unrest), check_cycle, check_duty);
             } else {
                 let load = charger * dice.about(unrest);
                 trace.ramp(length, load, 1.0 - rise * (1.0 - done), 1.0 - rise * (1.0 - next));
             }
             if pauses && next < 1.0 && dice.chance(0.35) {
                 trace.hold(MINUTE * dice.skewed(0.5..40.0), awake);
+            }
+            // A warm plug or a second car cuts the current.
+            if charger.watts > 4000.0 && dice.chance(0.03) {
+                charger = charger * dice.between(0.5..0.85);
             }
             done = next;
         }

@@ -33,7 +33,7 @@ pub(super) fn dishwasher(region: Region, dice: &mut Dice) -> Machine {
 
 fn european(usage: Usage, dice: &mut Dice) -> Machine {
     let heater = if dice.chance(0.8) { dice.between(1650.0..2200.0) } else { dice.between(1100.0..2900.0) };
-    let pump = dice.skewed(25.0..170.0);
+    let pump = dice.skewed(15.0..170.0);
     let pump = if pump < 55.0 { Load::electronic(pump) } else { Load::motor(pump, dice.between(0.75..0.98)) };
     let machine = Dishwasher::draw(heater, pump, Load::motor(dice.between(15.0..50.0), 0.5), dice);
     // A second, weaker heater dries out the zeolite, or warms the water in two stages.
@@ -47,13 +47,13 @@ fn european(usage: Usage, dice: &mut Dice) -> Machine {
         let machine = machine.at_voltage(dice);
         // The seconds to put in one kilowatt-hour, which stretch when the tap water is cold or the load is full.
         let unit = 3.6e6 / heater * dice.about(0.15);
-        let pace = plan.skewed(0.3..2.2) * dice.about(0.06);
+        let pace = plan.skewed(0.3..2.8) * dice.about(0.06);
         if plan.chance(0.7) {
             let heat = unit * plan.maybe(0.2, 0.1..0.35);
             machine.bath(trace, plan.minutes(1.0..4.0), heat, pace * plan.minutes(4.0..12.0), dice);
         }
         let start = machine.begin_bath(trace, plan.minutes(0.5..5.0));
-        let mut heat = unit * plan.between(0.22..0.85);
+        let mut heat = unit * plan.skewed(0.18..0.9);
         if weak_heater.watts > 0.0 {
             trace.hold(plan.minutes(10.0..25.0), weak_heater);
             heat *= 0.3;
@@ -83,7 +83,7 @@ fn european(usage: Usage, dice: &mut Dice) -> Machine {
 }
 
 fn north_american(usage: Usage, dice: &mut Dice) -> Machine {
-    let heater = if dice.chance(0.85) { dice.between(500.0..1000.0) } else { dice.between(1000.0..1300.0) };
+    let heater = if dice.chance(0.7) { dice.between(500.0..1000.0) } else { dice.between(1000.0..1400.0) };
     let pump = if dice.chance(0.7) { dice.skewed(140.0..500.0) } else { dice.skewed(50.0..150.0) };
     let pump = Load::motor(pump, dice.between(0.55..0.95));
     // Older machines drain by turning the wash pump backwards.
@@ -109,7 +109,9 @@ fn north_american(usage: Usage, dice: &mut Dice) -> Machine {
         for _ in 0..plan.count(1..=3) {
             short_bath(trace, &mut plan, dice);
         }
-        let heat = chill * pace * plan.minutes(7.0..30.0);
+        // A stronger heater is done sooner.
+        let chill = chill * 800.0 / heater;
+        let heat = chill * pace * plan.minutes(6.0..30.0);
         machine.bath(trace, plan.minutes(0.1..5.0), heat, pace * plan.maybe(0.7, 2.0..28.0) * MINUTE, dice);
         for _ in 0..plan.count(1..=2) {
             short_bath(trace, &mut plan, dice);

@@ -80,7 +80,7 @@ fn european(usage: Usage, dice: &mut Dice) -> Machine {
 
 /// The compressor draws more as the circuit warms up.
 fn heat_pump(usage: Usage, dice: &mut Dice) -> Machine {
-    let compressor = Load::motor(dice.between(320.0..800.0), dice.between(0.85..0.98));
+    let compressor = Load::motor(dice.between(250.0..800.0), dice.between(0.85..0.98));
     let drum = Drum::draw(dice.between(70.0..190.0), 0.8, dice);
     let cold_share = dice.between(0.5..0.8);
     let warm_up = dice.minutes(10.0..35.0);
@@ -89,7 +89,7 @@ fn heat_pump(usage: Usage, dice: &mut Dice) -> Machine {
     let reversal_duty = 1.0 - dice.maybe(0.7, 5.0..30.0) / reversal_cycle;
     // Some rest the compressor when the circuit gets too hot.
     let rests = dice.pick(&[0, 0, 0, 0, 1, 3]);
-    let usual = dice.minutes(80.0..165.0);
+    let usual = dice.minutes(70.0..165.0);
 
     Machine::used(usage, move |trace, dice| {
         let seconds = usual * dice.between(0.5..1.35);
@@ -119,9 +119,11 @@ fn north_american(usage: Usage, dice: &mut Dice) -> Machine {
     let igniter = Load::resistive(dice.between(280.0..520.0));
     let glow = dice.between(12.0..45.0);
     let drum = Drum::draw(dice.between(190.0..360.0), 0.3, dice);
-    let base = dice.maybe(0.15, 0.45..0.55);
+    let base = dice.maybe(0.3, 0.28..0.55);
     let cycle = MINUTE * dice.skewed(1.5..7.0);
-    let first_share = dice.skewed(0.1..0.7);
+    let first_share = dice.skewed(0.06..0.7);
+    // With two elements, the first alone may be enough for the last of the run.
+    let one_element = dice.maybe(0.6, 0.1..0.9);
     let usual = dice.minutes(35.0..65.0);
 
     Machine::used(usage, move |trace, dice| {
@@ -130,7 +132,8 @@ fn north_american(usage: Usage, dice: &mut Dice) -> Machine {
         let wet_duty = dice.between(0.55..0.85);
         let dry_duty = dice.between(0.18..0.45);
         let mut on = seconds * (first_share * dice.about(0.4));
-        while trace.now() < seconds {
+        let alone = if gas || base == 0.0 { 0.0 } else { seconds * one_element * dice.between(0.3..1.0) };
+        while trace.now() < seconds - alone {
             if gas {
                 trace.hold(glow, igniter);
                 trace.wait(on);
@@ -141,6 +144,7 @@ fn north_american(usage: Usage, dice: &mut Dice) -> Machine {
             trace.wait(cycle * (1.0 - duty) * dice.about(0.12));
             on = cycle * duty * dice.about(0.12);
         }
+        trace.wait(alone);
         let end = trace.now();
         if !gas {
             trace.underlay(0.0, heater * base);

@@ -52,14 +52,19 @@ pub(super) fn microwave(region: Region, dice: &mut Dice) -> Machine {
     let cycle = dice.between(15.0..35.0);
     let grill = Load::resistive(dice.maybe(region.either(0.2, 0.05), 900.0..1500.0));
     let overrun = dice.maybe(0.25, 20.0..180.0);
-    let usual = dice.skewed(50.0..200.0);
-    let usage = Usage::new(dice.skewed(0.8..5.0), When::MEALS, 1.2);
+    let usual = dice.skewed(50.0..260.0);
+    let usage = Usage::new(dice.skewed(0.8..5.0), When::MEALS, 1.6);
 
     Machine::used(usage, move |trace, dice| {
         let magnetron = magnetron * (0.93 * dice.about(0.03));
         let level = if dice.chance(0.2) { dice.pick(&[0.2, 0.33, 0.5, 0.6, 0.75]) } else { 1.0 };
         let grilling = grill.watts > 0.0 && dice.chance(0.12);
-        let mut seconds = as_dialled(usual * dice.skewed(0.25..3.0) / f64::max(level, 0.5));
+        let is_cooking = dice.chance(0.1);
+        let mut seconds = as_dialled(if is_cooking {
+            dice.minutes(4.0..13.0)
+        } else {
+            usual * dice.skewed(0.25..2.5) / f64::max(level, 0.5)
+        });
         for _ in 0..dice.pick(&[1, 1, 1, 1, 2, 2, 3]) {
             let start = trace.now();
             trace.wait(warm_up);

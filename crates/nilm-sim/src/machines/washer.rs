@@ -56,13 +56,19 @@ fn drum_washer(usage: Usage, heater_watts: f64, heated: f64, length: f64, dice: 
         trace.wait(if plan.chance(0.1) { plan.minutes(12.0..25.0) } else { plan.minutes(0.5..7.0) });
         let mut wash = length * MINUTE * plan.skewed(6.0..80.0) * dice.about(0.1);
         if plan.chance(heated) {
-            // 30, 40, 60 or 90 degrees.
-            let kilowatt_hours = plan.pick(&[0.2, 0.25, 0.4, 0.4, 0.45, 0.5, 0.8, 0.9, 1.3]) * plan.about(0.2);
+            // 20, 30, 40, 60 or 90 degrees.
+            let kilowatt_hours =
+                plan.pick(&[0.07, 0.13, 0.2, 0.25, 0.3, 0.4, 0.4, 0.45, 0.5, 0.8, 0.9, 1.3]) * plan.about(0.2);
             let heat = (3.6e6 * kilowatt_hours / heater.watts * weight * dice.about(0.15)).min(50.0 * MINUTE);
-            let first = if plan.chance(0.3) { plan.between(0.45..0.9) } else { 1.0 };
+            let first = if plan.chance(0.45) { plan.between(0.3..0.9) } else { 1.0 };
             trace.hold(first * heat, heater);
             trace.wait(plan.minutes(0.3..5.0));
-            trace.hold((1.0 - first) * heat, heater);
+            if plan.chance(0.4) {
+                // The heater rests while the water is mixed.
+                trace.cycle(2.5 * (1.0 - first) * heat, heater, plan.minutes(2.0..7.0), 0.4, 0.3, dice);
+            } else {
+                trace.hold((1.0 - first) * heat, heater);
+            }
             for _ in 0..plan.pick(&[0, 0, 0, 0, 0, 0, 1, 1, 2, 4]) {
                 let rest = wash * dice.between(0.08..0.3);
                 trace.wait(rest);
