@@ -79,3 +79,14 @@ fn fine_tuning_offers_a_withheld_kind_that_the_home_meters() {
     assert!(!offers(&built_in) && offers(&adapted));
     assert_eq!(adapted.appliances().len(), built_in.appliances().len() + 1);
 }
+
+#[test]
+fn the_built_in_model_adapts_to_mains_alone_and_a_home_s_own_model_does_not() {
+    let home = nilm_sim::Home::new(0).days(3).simulate().unwrap();
+    let built_in = HybridModel::built_in(MINUTE).unwrap();
+    let settings = Hybrid::default().steps(20);
+    let adapted = settings.fine_tune(&built_in, &home.without_submeters()).unwrap();
+    let [before, after] = [&built_in, &adapted].map(|model| evaluate(model, &home).unwrap().average().ea.unwrap());
+    assert!(after != before && after > before - 0.1, "{before} became {after}");
+    assert!(settings.fine_tune(&settings.fit(&home).unwrap(), &home.without_submeters()).is_err());
+}

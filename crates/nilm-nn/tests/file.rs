@@ -51,7 +51,7 @@ fn cut_off_foreign_and_newer_files_are_told_apart() {
     };
     assert!(error(&edited(b"nilm", b"else")).to_string().contains("another program"));
     assert!(matches!(error(&edited(b":2,", b":9,")), Error::NewerModel { found: 9, supported: 2 }));
-    assert!(error(&edited(&4_f32.to_le_bytes(), &f32::NAN.to_le_bytes())).to_string().contains("finite"));
+    assert!(error(&edited(&4_f32.to_le_bytes()[2..], &f32::NAN.to_le_bytes()[2..])).to_string().contains("finite"));
 }
 
 /// Saved stream states hold it.

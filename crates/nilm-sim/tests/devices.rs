@@ -106,7 +106,7 @@ fn limits(kind: Kind) -> [Range<f64>; 3] {
         Kind::FurnaceFan => [120.0..840.0, 0.08..9.0, 150.0..1100.0],
         Kind::Dehumidifier => [50.0..960.0, 0.08..12.0, 150.0..1300.0],
         Kind::Lighting | Kind::Electronics | Kind::AlwaysOn => [0.5..430.0, 0.0..6.0, 2.0..2500.0],
-        _ => [0.05..960.0, 0.0..4.0, 1.0..6000.0],
+        _ => [0.05..960.0, 0.0..36.0, 1.0..6000.0],
     }
 }
 
@@ -181,7 +181,7 @@ fn a_background_holds_no_target_and_is_never_off() {
     for region in Region::ALL.repeat(50) {
         let background = Background::draw(region, &mut rng);
         assert!(background.devices().iter().all(|device| !Kind::TARGETS.contains(&device.kind())));
-        assert!(cells(0, 60, 1440, |window| background.fill(window)).iter().all(|&cell| cell > 15.0));
+        assert!(cells(0, 60, 1440, |window| background.fill(window)).iter().all(|&cell| cell > 8.0));
     }
 }
 

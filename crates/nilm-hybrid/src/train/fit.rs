@@ -90,6 +90,9 @@ impl Hybrid {
     /// for it. An appliance that the new house does not meter is trained towards the model's own
     /// estimates, so that it is not forgotten. One that the model withheld is offered if the house meters it.
     ///
+    /// The built-in model, and any other for any home, also adapts to a house that has only mains:
+    /// it learns from its own estimates there. That gains much less than submeters do.
+    ///
     /// # Errors
     /// As for [`fit`](Self::fit), and [`Error::Setting`] for a setting that the model has fixed.
     pub fn fine_tune(
@@ -99,7 +102,7 @@ impl Hybrid {
     ) -> Result<HybridModel> {
         let settings = self.continuing(model)?;
         let recordings: Vec<_> =
-            recordings.as_ref().iter().map(|house| model.with_own_names(house)).collect::<Result<_>>()?;
+            recordings.as_ref().iter().map(|house| labelled_for(model, house)).collect::<Result<_>>()?;
         let mut houses = Houses::cleaned(&recordings, self, &[])?;
         let mut spec = model.spec().clone();
         houses.resample(spec.period, spec.reactive)?;
@@ -195,4 +198,16 @@ impl Hybrid {
         let fitted = Fitted { description: Description { settings, spec, familiar, card: Card::default() }, weights };
         HybridModel::new(Arc::new(fitted), Arc::new(report), self.device)
     }
+}
+
+/// The house with its submeters under the model's names. If it has none, a model for any home gives it its own estimates.
+fn labelled_for(model: &HybridModel, house: &Recording) -> Result<Recording> {
+    let mut labelled = model.with_own_names(house)?;
+    if model.settings().is_any_home() && house.submeters().len() == 0 {
+        let estimate = model.disaggregate(house)?;
+        for (appliance, watts) in estimate.appliances().iter().zip(estimate.watts().outer_iter()) {
+            labelled = labelled.with_submeter(&appliance.name, watts.to_vec())?;
+        }
+    }
+    Ok(labelled)
 }
