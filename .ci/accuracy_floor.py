@@ -1,4 +1,4 @@
-"""Holds the default model to an accuracy floor on a real recording, since the tests' homes are simulated."""
+"""Holds the default and the built-in model to accuracy floors on real recordings, since the tests' homes are simulated."""
 
 import argparse
 import json
@@ -10,6 +10,17 @@ from pathlib import Path
 TASK = "refit2-60s"
 # The most MAE for each appliance, as a share of that of always guessing "off": about 1.4 times today's.
 CEILINGS = {"kettle": 0.30, "dishwasher": 0.20, "washing_machine": 0.30}
+# The same for the built-in model, in a house that it was not trained on.
+BUILT_IN_CEILINGS = {"kettle": 0.50, "dishwasher": 0.42, "washing_machine": 0.53}
+
+
+def is_within(ceilings: dict[str, float], *evaluate: str | Path) -> bool:
+    report = json.loads(subprocess.check_output([*evaluate, "--json"]))
+    rows = {row["name"]: row for row in report["appliances"]}
+    errors = {name: rows[name]["model"]["mae"] / rows[name]["always_off"]["mae"] for name in ceilings}
+    for name, ceiling in ceilings.items():
+        print(f"{name}: {errors[name]:.3f} of the error of guessing off; the ceiling is {ceiling}")
+    return all(errors[name] <= ceiling for name, ceiling in ceilings.items())
 
 
 def main() -> None:
@@ -24,12 +35,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         model = Path(scratch, "model.safetensors")
         subprocess.run([args.nilm, "train", train, "--out", model], check=True)
-        report = json.loads(subprocess.check_output([args.nilm, "evaluate", model, test, "--json"]))
-    errors = {row["name"]: row["model"]["mae"] / row["always_off"]["mae"] for row in report["appliances"]}
-    for name, ceiling in CEILINGS.items():
-        print(f"{name}: {errors[name]:.3f} of the error of guessing off; the ceiling is {ceiling}")
-    if any(errors[name] > ceiling for name, ceiling in CEILINGS.items()):
-        sys.exit("the default model has become less accurate")
+        if not is_within(CEILINGS, args.nilm, "evaluate", model, test):
+            sys.exit("the default model has become less accurate")
+    if not is_within(BUILT_IN_CEILINGS, args.nilm, "evaluate", args.data / TASK / "test-house20.csv.gz"):
+        sys.exit("the built-in model has become less accurate")
 
 
 if __name__ == "__main__":
