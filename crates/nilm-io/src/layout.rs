@@ -77,7 +77,8 @@ impl Layout {
         }
         if self.one_column {
             let is_known = |column: &Column| !known_places(names, &column.header).is_empty();
-            let has_one = self.time_places(names, reader).is_some_and(|time| names.len() == time.len() + 1);
+            let named = names.iter().filter(|name| !name.text.is_empty()).count();
+            let has_one = self.time_places(names, reader).is_some_and(|time| named == time.len() + 1);
             return has_one && reader.columns.is_empty() && self.columns.iter().any(is_known);
         }
         let is_present = |column: &Column| match known_places(names, &column.header).len() {

@@ -16,8 +16,11 @@ fn refit() {
 #[test]
 fn a_table_whose_only_column_is_power_is_the_mains() {
     let expected = dump(&read("time,mains\n1700000000,500\n1700000060,1250"));
-    for text in ["time,watts\n1700000000,500\n1700000060,1250", "Timestamp;Power (kW)\n1700000000;0,5\n1700000060;1,25"]
-    {
+    for text in [
+        "time,watts\n1700000000,500\n1700000060,1250",
+        "time,watts,\n1700000000,500,\n1700000060,1250,",
+        "Timestamp;Power (kW)\n1700000000;0,5\n1700000060;1,25",
+    ] {
         assert_eq!(dump(&read(text)), expected);
     }
     assert_says(refusal(Reader::default(), "time,power,solar\n1700000000,500,1\n1700000060,1250,2"), "--mains");
