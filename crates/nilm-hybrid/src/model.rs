@@ -2,7 +2,7 @@ use crate::card::Card;
 use crate::engine::{Engine, Fitted};
 use crate::load::Load;
 use crate::report::FitReport;
-use crate::settings::{Hybrid, Preset};
+use crate::settings::Hybrid;
 use crate::spec::Spec;
 use nilm_core::{Appliance, Context, Disaggregator, Estimate, Follower, Kind, Recording, Result, write_atomically};
 use nilm_nn::{Device, encode_model, fingerprint, load_model};
@@ -148,8 +148,7 @@ impl HybridModel {
 
     /// The recording with its submeters named as this model's appliances are.
     pub(crate) fn with_own_names(&self, recording: &Recording) -> Result<Recording> {
-        let finds_kinds = self.settings().preset == Some(Preset::AnyHome);
-        recording.submeters_by_kind(Kind::TARGETS.into_iter().filter(|_| finds_kinds))
+        if self.settings().is_any_home() { recording.submeters_by_kind(Kind::TARGETS) } else { Ok(recording.clone()) }
     }
 
     pub(crate) fn spec(&self) -> &Spec {

@@ -82,6 +82,10 @@ impl Hybrid {
         Self::default().preset(Preset::Paper)
     }
 
+    pub(crate) fn is_any_home(&self) -> bool {
+        self.preset == Some(Preset::AnyHome)
+    }
+
     /// Which network to train.
     pub fn preset(self, preset: Preset) -> Self {
         Self { preset: Some(preset), ..self }

@@ -51,10 +51,6 @@ impl Hybrid {
         }
     }
 
-    pub(super) fn is_any_home(&self) -> bool {
-        self.preset == Some(Preset::AnyHome)
-    }
-
     pub(super) fn is_paper(&self) -> bool {
         self.preset == Some(Preset::Paper)
     }

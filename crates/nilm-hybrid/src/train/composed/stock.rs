@@ -14,6 +14,8 @@ const READINGS_PER_CELL: u32 = 4;
 pub(super) struct Stock {
     /// The names of the appliances that the network is to find.
     pub sought: Vec<String>,
+    /// The kind that each name stands for, if any. Every machine of every crop is looked up here.
+    kinds: Vec<Option<Kind>>,
     /// Whether each of those stands for a whole kind, simulated machines included.
     pub seeks_kinds: bool,
     /// The real machines for each.
@@ -55,12 +57,13 @@ impl Stock {
 
     fn empty(sought: Vec<String>, seeks_kinds: bool) -> Self {
         let specimens = sought.iter().map(|_| vec![]).collect();
-        Self { sought, seeks_kinds, specimens, look_alikes: vec![], homes: vec![] }
+        let kinds = sought.iter().map(|name| Kind::from_name(name)).collect();
+        Self { sought, kinds, seeks_kinds, specimens, look_alikes: vec![], homes: vec![] }
     }
 
     /// The place of the sought appliance that is of this kind.
     pub fn place_of(&self, kind: Kind) -> Option<usize> {
-        self.sought.iter().position(|name| Kind::from_name(name) == Some(kind))
+        self.kinds.iter().position(|&own| own == Some(kind))
     }
 
     fn add_home(&mut self, home: &Recording, period: Duration) -> Result<()> {
