@@ -72,14 +72,12 @@ impl Page {
             "power": self.series.to_json(),
             "scores": self.scores().ok().map(|report| report.appliances),
         });
-        // The crate gives plotly.js and then MathJax, which is not needed.
-        let libraries = plotly::Plot::offline_js_sources();
         format!(
             include_str!("../../page/page.html"),
             style = include_str!("../../page/page.css"),
             // Without `<`, no name can end the element that holds the data.
             data = data.to_string().replace('<', "\\u003c"),
-            plotly = libraries.split_inclusive("</script>").next().unwrap_or_default(),
+            plotly = plotly_script(),
             text_script = concat!(
                 include_str!("../../page/common.js"),
                 include_str!("../../page/summary.js"),
@@ -112,4 +110,9 @@ impl Page {
         let times = [start].into_iter().chain(changes.take_while(|&time| time <= timestamp(span.end)));
         times.map(|time| (time.as_second(), zone.to_offset(time).seconds())).collect()
     }
+}
+
+fn plotly_script() -> String {
+    let compressed = include_bytes!(concat!(env!("OUT_DIR"), "/plotly.html.gz"));
+    std::io::read_to_string(flate2::read::GzDecoder::new(&compressed[..])).expect("the build script wrote it")
 }
