@@ -1,7 +1,8 @@
 //! Which points are neighbours, and their weights.
 
+use crate::best::Neighbour;
 use crate::error::{Result, check_setting};
-use crate::index::{Neighbour, Search};
+use crate::index::Search;
 use serde::{Deserialize, Serialize};
 
 /// The most edges that a graph may have: a few gigabytes.

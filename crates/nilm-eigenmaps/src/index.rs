@@ -3,14 +3,13 @@
 //! The triangle inequality skips cells that cannot help, which keeps the search exact. On large
 //! inputs a query also stops after a number of cells, set by the recall that a sample needs.
 
-use crate::centres::{k_means, nearest_centres};
+use crate::best::{Best, Neighbour, order};
+use crate::centres::Centres;
 use crate::error::{Result, check_setting};
-use crate::panel::{Panel, each_within, enough_within, row};
+use crate::panel::{Panel, Visitor, row};
 use crate::scaling::Scaling;
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 use nilm_points::Points;
-use rand::SeedableRng;
-use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -20,11 +19,7 @@ pub const EXACT_UP_TO: usize = 30_000;
 /// The recall on the sample, with a margin over the 0.95 that is promised for the whole.
 const SAMPLE_RECALL: f64 = 0.975;
 const RECALL_SAMPLE: usize = 512;
-const TRAINING_POINTS_PER_CELL: usize = 24;
 const QUERIES_PER_TASK: usize = 512;
-
-/// A squared distance, and the point's place in the index's order.
-pub(crate) type Neighbour = (f32, u32);
 
 /// For each row of `points`, the rows of its `count` nearest others, nearest first.
 ///
@@ -77,7 +72,7 @@ pub(crate) struct Index {
     pub points: Array2<f32>,
     /// The row of `points` at each place. Places go cell by cell, so neighbours are near in memory.
     pub order: Vec<usize>,
-    centres: Panel,
+    centres: Centres,
     cells: Vec<Cell>,
     probes: usize,
 }
@@ -86,16 +81,9 @@ impl Index {
     /// An index of at least one point, calibrated for `count` neighbours.
     pub fn new(points: Array2<f32>, count: usize, seed: u64) -> Self {
         let (len, dim) = points.dim();
-        let cells = ((2.0 * (len as f64).sqrt()) as usize).min(len / 64).max(1);
-        let sample = rand::seq::index::sample(
-            &mut ChaCha8Rng::seed_from_u64(seed),
-            len,
-            len.min(cells * TRAINING_POINTS_PER_CELL),
-        )
-        .into_vec();
-        let centres = k_means(&points.select(Axis(0), &sample), cells);
-
-        let nearest = nearest_centres(&centres, &points);
+        let cells = ((2.5 * (len as f64).sqrt()) as usize).min(len / 64).max(1);
+        let centres = Centres::of(&points, cells, seed);
+        let nearest = centres.nearest(&Vec::from_iter((0..len).map(|index| row(&points, index))));
         let mut order: Vec<usize> = (0..len).collect();
         order.par_sort_by_key(|&row| nearest[row].1);
         let cell = |cell: usize| {
@@ -126,10 +114,11 @@ impl Index {
         let queries: Vec<&[f32]> = places.iter().map(|&place| self.member(place)).collect();
         let truth = self.search(&queries, Search::nearest(count), |query, place| place != places[query]);
         let mut ranks = vec![];
-        self.centres.scan(&queries, |query, squares| {
+        self.centres.each_nearest(&queries, self.cells.len(), |query, cells| {
             for &(_, place) in &truth[query] {
-                let own = squares[self.cells.partition_point(|cell| cell.places.end <= place as usize)];
-                ranks.push(squares.iter().filter(|&&other| other <= own).count());
+                // With all cells wanted, they come in their order.
+                let own = cells[self.cells.partition_point(|cell| cell.places.end <= place as usize)].0;
+                ranks.push(cells.iter().filter(|other| other.0 <= own).count());
             }
         });
         ranks.sort_unstable();
@@ -166,20 +155,13 @@ impl Index {
         // Each query's own cell goes first, to give a tight bound by which the others can be skipped.
         let mut visitors = vec![[vec![], vec![]]; self.cells.len()];
         let probes = if search.exact { self.cells.len() } else { self.probes };
-        self.centres.scan(
-            queries,
-            #[inline(always)]
-            |query, squares| {
-                let mut cells = Best::new(Search::nearest(probes));
-                cells.offer(squares, 0, |_| true);
-                cells.trim();
-                let own = cells.found.iter().copied().min_by(order);
-                cells.found.iter().for_each(|&(square, cell)| {
-                    visitors[cell as usize][usize::from(own != Some((square, cell)))].push((query, square.sqrt()))
-                });
-            },
-        );
-        let mut best = vec![Best::new(search); queries.len()];
+        self.centres.each_nearest(queries, probes, |query, cells| {
+            let own = cells.iter().copied().min_by(order);
+            for &(square, cell) in cells {
+                visitors[cell as usize][usize::from(own != Some((square, cell)))].push((query, square.sqrt()));
+            }
+        });
+        let mut best = vec![Best::new(search.count, search.within); queries.len()];
         for round in 0..2 {
             for (cell, visitors) in self.cells.iter().zip(&mut visitors) {
                 let visitors = &mut visitors[round];
@@ -188,14 +170,9 @@ impl Index {
                 if visitors.is_empty() {
                     continue;
                 }
-                cell.panel.scan(
-                    &visitors.iter().map(|&(query, _)| queries[query]).collect::<Vec<_>>(),
-                    #[inline(always)]
-                    |visitor, squares| {
-                        let query = visitors[visitor].0;
-                        best[query].offer(squares, cell.places.start, |place| accept(query, place));
-                    },
-                );
+                let visiting = Vec::from_iter(visitors.iter().map(|&(query, _)| queries[query]));
+                let visit = Visit { visitors, best: &mut best, first_place: cell.places.start, accept: &accept };
+                cell.panel.scan(&visiting, visit);
             }
             best.iter_mut().for_each(Best::trim);
         }
@@ -204,50 +181,23 @@ impl Index {
     }
 }
 
-/// Squares are never negative, so their bits order as they do.
-fn order(a: &Neighbour, b: &Neighbour) -> std::cmp::Ordering {
-    let key = |&(square, place): &Neighbour| u64::from(square.to_bits()) << 32 | u64::from(place);
-    key(a).cmp(&key(b))
+/// A cell's scan, for those of the queries that visit it.
+struct Visit<'a, A> {
+    visitors: &'a [(usize, f32)],
+    best: &'a mut [Best],
+    first_place: usize,
+    accept: &'a A,
 }
 
-/// The nearest points so far, in no order.
-#[derive(Clone)]
-struct Best {
-    count: usize,
-    bound: f32,
-    found: Vec<Neighbour>,
-}
-
-impl Best {
-    fn new(search: Search) -> Self {
-        Self { count: search.count, bound: search.within, found: Vec::with_capacity(2 * search.count.min(64)) }
+impl<A: Fn(usize, usize) -> bool> Visitor for Visit<'_, A> {
+    #[inline(always)]
+    fn bound(&self, visitor: usize) -> f32 {
+        self.best[self.visitors[visitor].0].bound
     }
 
     #[inline(always)]
-    fn offer(&mut self, squares: &[f32], first: usize, accept: impl Fn(usize) -> bool) {
-        if self.found.is_empty() {
-            // One more than is wanted allows for the query itself.
-            let guess = enough_within(squares, self.count + 1).min(self.bound);
-            let mut accepted = 0;
-            each_within(squares, guess, |index, _| accepted += usize::from(accept(first + index)));
-            if accepted >= self.count {
-                self.bound = guess;
-            }
-        }
-        each_within(squares, self.bound, |index, square| {
-            if accept(first + index) {
-                self.found.push((square, (first + index) as u32));
-            }
-        });
-        if self.found.len() >= 2 * self.count {
-            self.trim();
-        }
-    }
-
-    fn trim(&mut self) {
-        if self.found.len() >= self.count {
-            self.bound = self.found.select_nth_unstable_by(self.count - 1, order).1.0;
-            self.found.truncate(self.count);
-        }
+    fn visit(&mut self, visitor: usize, _: f32, first: usize, squares: &[f32]) {
+        let query = self.visitors[visitor].0;
+        self.best[query].offer(squares, self.first_place + first, |place| (self.accept)(query, place));
     }
 }

@@ -40,6 +40,7 @@
 //! with it, and finds [`nearest_neighbours`].
 
 mod affinity;
+mod best;
 mod centres;
 mod error;
 #[cfg(feature = "fit")]

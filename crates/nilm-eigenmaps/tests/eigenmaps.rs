@@ -87,6 +87,29 @@ fn neighbours_are_exact_and_then_nearly_so() {
 }
 
 #[test]
+fn skipping_far_points_early_loses_no_neighbour() {
+    let mut rng = ChaCha8Rng::seed_from_u64(5);
+    let mut level = 0.0;
+    let signal = Vec::from_iter((0..2600).map(|_| {
+        if rng.random_bool(0.02) {
+            level = f64::from(rng.random_range(0..6) * 100);
+        }
+        level + f64::from(rng.random_range(0..3))
+    }));
+    for dim in [3, 4, 5, 17, 70] {
+        // Whole numbers make every distance exact, and give many ties.
+        let windows = Array2::from_shape_fn((2500, dim), |(row, column)| signal[row + column]);
+        let found = nearest_neighbours(&windows, 7).unwrap();
+        for row in (0..2500).step_by(23) {
+            let square = |other: usize| (&windows.row(row) - &windows.row(other)).pow2().sum();
+            let mut all = Vec::from_iter((0..2500).filter(|&other| other != row).map(square));
+            all.sort_by(f64::total_cmp);
+            assert_eq!(Vec::from_iter(found.row(row).iter().map(|&other| square(other))), all[..7], "{dim}, {row}");
+        }
+    }
+}
+
+#[test]
 fn a_swiss_roll_unrolls_for_old_points_new_points_and_landmarks() {
     let place = uniform(4000, 2, 6);
     let angle = place.column(0).mapv(|along| 1.5 * PI * (1.0 + 2.0 * along));

@@ -1,10 +1,11 @@
 //! From points to a connected, weighted graph.
 
 use crate::affinity::Affinity;
+use crate::best::Neighbour;
 use crate::error::{Error, Result};
 use crate::fit::graph::Graph;
 use crate::fit::pieces::Pieces;
-use crate::index::{Index, Neighbour, Search};
+use crate::index::{Index, Search};
 
 /// Of each piece of a graph, this many points look for the nearest other piece, and the nearest few
 /// are joined to it.
