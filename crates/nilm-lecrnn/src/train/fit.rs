@@ -59,23 +59,23 @@ impl LeCrnn {
         let scalers = sample.columns().into_iter().map(scale).collect::<Result<Vec<_>>>()?;
         let curves = cut::embedded(self, &curves, &coordinates, &scalers)?;
 
-        let (members, steps) = self.ensemble();
+        let (members, steps): (Vec<_>, Vec<_>) = self.ensemble().iter().copied().unzip();
         let (settings, embedder, saved) = (self.clone(), embedder.name().into(), embedding.save()?);
         let description = Description { settings, classes, scalers, members, embedder, embedding: saved };
         let mut examples = Examples::new(&description, curves, labels, division, &houses, torch);
         let mut weights = Weights::new();
-        for member in 0..description.members.len() {
+        for (member, steps) in steps.into_iter().enumerate() {
             weights.extend(examples.train(member, self.steps.unwrap_or(steps))?);
         }
         LeCrnnModel::new(description, embedding, weights)?.on(self.device)
     }
 
     /// The detail of each network's histograms, and its steps.
-    fn ensemble(&self) -> (Vec<usize>, usize) {
+    fn ensemble(&self) -> &'static [(usize, usize)] {
         match self.preset {
-            Preset::Default if self.whole_house => (vec![1, 1, 2], 250),
-            Preset::Default => (vec![8, 2], 350),
-            Preset::Paper | Preset::Cnn => (vec![0], 1000),
+            Preset::Default if self.whole_house => &[(1, 250), (1, 250), (2, 250)],
+            Preset::Default => &[(8, 450), (2, 270)],
+            Preset::Paper | Preset::Cnn => &[(0, 1000)],
         }
     }
 
