@@ -95,8 +95,9 @@ impl Fitted {
     /// The network without its outputs for the withheld appliances. The model keeps those for fine-tuning.
     pub fn offered(self: &Arc<Self>) -> Result<Arc<Self>> {
         let Description { spec, card, .. } = &self.description;
-        let kept: Vec<usize> =
-            (0..spec.loads.len()).filter(|&place| !card.withheld.contains(&spec.loads[place].name)).collect();
+        let kept: Vec<usize> = (0..spec.loads.len())
+            .filter(|&place| card.left_out().all(|name| *name != spec.loads[place].name))
+            .collect();
         if kept.len() == spec.loads.len() {
             return Ok(Arc::clone(self));
         }

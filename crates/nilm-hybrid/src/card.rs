@@ -28,6 +28,8 @@ pub struct Card {
     pub measurements: Vec<Measurement>,
     /// The appliances that it does not estimate, since at its period it did not beat guessing "off".
     pub withheld: Vec<String>,
+    /// Those that it does not estimate, since they did not run in the days that it was fine-tuned on.
+    pub idle: Vec<String>,
 }
 
 /// A data set that a model was trained on.
@@ -85,6 +87,21 @@ impl Errors {
 }
 
 impl Card {
+    /// The appliances that the model does not estimate, for either reason.
+    pub fn left_out(&self) -> impl Iterator<Item = &String> {
+        self.withheld.iter().chain(&self.idle)
+    }
+
+    /// After fine-tuning, the credits still hold, but the errors were another model's. What is `metered` can
+    /// now be found, unless it was `idle`.
+    #[cfg(feature = "train")]
+    pub(crate) fn adapt(&mut self, metered: &[String], idle: Vec<String>) {
+        self.measurements.clear();
+        self.withheld.retain(|name| !metered.contains(name));
+        self.idle.retain(|name| !metered.contains(name));
+        self.idle.extend(idle);
+    }
+
     /// The measured errors of an appliance, if there are any.
     pub fn errors_of(&self, appliance: &str) -> Option<Errors> {
         let own: Vec<_> = self.measurements.iter().filter(|measured| measured.appliance == appliance).collect();

@@ -105,13 +105,16 @@ impl HybridModel {
 
     /// What to tell a user about the appliances that it leaves out, if it leaves out any.
     pub fn caveat(&self) -> Option<String> {
-        let names = self.card().withheld.join(", ");
-        let cause = if self.card().measurements.is_empty() {
-            format!("this model has not learnt to find {names}")
-        } else {
-            format!("one reading every {:?} is too coarse for this model to find {names}", self.period())
-        };
-        (!names.is_empty()).then(|| format!("{cause}, so that energy stays in \"other\""))
+        let Card { withheld, idle, .. } = self.card();
+        let mut causes = vec![];
+        if !withheld.is_empty() {
+            let (period, names) = (self.period(), withheld.join(", "));
+            causes.push(format!("one reading every {period:?} is too coarse for this model to find {names}"));
+        }
+        if !idle.is_empty() {
+            causes.push(format!("this model was fine-tuned on days without {}", idle.join(", ")));
+        }
+        (!causes.is_empty()).then(|| format!("{}, so that energy stays in \"other\"", causes.join(", and ")))
     }
 
     /// The same model with another card, which its file will hold.

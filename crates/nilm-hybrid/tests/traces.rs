@@ -87,7 +87,10 @@ fn fine_tuning_withholds_an_appliance_that_did_not_run() {
     let home = home.with_submeter("washer", idle).unwrap();
     let adapted = Hybrid::default().steps(2).fine_tune(&HybridModel::built_in(MINUTE).unwrap(), &home).unwrap();
     assert!(adapted.appliances().iter().all(|appliance| appliance.name != "washing_machine"));
-    assert!(adapted.caveat().unwrap().contains("has not learnt to find washing_machine"));
+    assert!(adapted.caveat().unwrap().contains("fine-tuned on days without washing_machine"));
+
+    let washing = nilm_sim::Home::new(0).appliances([Kind::WashingMachine]).days(14).simulate().unwrap();
+    assert_eq!(Hybrid::default().steps(2).fine_tune(&adapted, &washing).unwrap().caveat(), None);
 }
 
 #[test]

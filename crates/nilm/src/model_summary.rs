@@ -73,7 +73,10 @@ impl fmt::Display for ModelSummary {
         if let Some(seconds) = self.period_seconds {
             writeln!(f, "finds     {}", self.appliances.join(", "))?;
             if !self.card.withheld.is_empty() {
-                writeln!(f, "not found {}", self.card.withheld.join(", "))?;
+                writeln!(f, "not found {}, at this period", self.card.withheld.join(", "))?;
+            }
+            if !self.card.idle.is_empty() {
+                writeln!(f, "not found {}, which did not run in its fine-tuning", self.card.idle.join(", "))?;
             }
             writeln!(
                 f,

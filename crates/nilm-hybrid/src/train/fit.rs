@@ -68,8 +68,7 @@ impl Hybrid {
                     let runs = learn_runs(&houses.recordings, &name, usage.on_watts)?;
                     loads.push(Load::remixed(name, usage, runs));
                 }
-                None if threshold.is_some() => houses.report.unused.push((name, "is never above its `on_watts`")),
-                None => houses.report.unused.push((name, "is never on")),
+                None => houses.report_idle(name, threshold),
             }
         }
         if loads.is_empty() {
@@ -88,16 +87,17 @@ impl Hybrid {
 
     /// Adapts a fitted model to a few days from a new house.
     ///
-    /// The network, period and appliances stay the model's, and so do the thresholds that were set
-    /// for it. An appliance that the new house does not meter is trained towards the model's own
-    /// estimates, so that it is not forgotten. One whose submeter is never on would be, so it is withheld.
-    /// One that the model withheld is offered if the house meters it.
+    /// The network and period stay the model's, and so do the thresholds that were set for it. An appliance
+    /// that the new house does not meter is trained towards the model's own estimates, so that it is not
+    /// forgotten. One whose submeter is never on would be forgotten, so the new model leaves it out. One that
+    /// the model left out is offered again if it runs on a submeter.
     ///
     /// The built-in model, and any other for any home, also adapts to a house that has only mains:
     /// it learns from its own estimates there. That gains much less than submeters do.
     ///
     /// # Errors
-    /// As for [`fit`](Self::fit), and [`Error::Setting`] for a setting that the model has fixed.
+    /// As for [`fit`](Self::fit), and [`Error::Setting`] for a setting that the model has fixed. The paper
+    /// preset can leave nothing out, so there a submeter that is never on is an [`Error::Data`].
     pub fn fine_tune(
         &self,
         model: &HybridModel,
@@ -113,27 +113,31 @@ impl Hybrid {
         let (known, unknown): (Vec<_>, Vec<_>) =
             houses.submeter_names().into_iter().partition(|name| spec.loads.iter().any(|load| load.name == *name));
         houses.report.unused.extend(unknown.into_iter().map(|name| (name, "is not an appliance of the model")));
-        // Days on which an appliance did not run make the model forget it, even without its labels.
-        let can_withhold = is_metered && matches!(spec.network, Architecture::Sequence(_));
-        let (idle, known): (Vec<_>, Vec<_>) = known
-            .into_iter()
-            .partition(|name| can_withhold && houses.usage(name, settings.on_watts.get(name).copied()).is_none());
-        houses.report.unused.extend(idle.iter().map(|name| (name.clone(), "is never on")));
-        if known.is_empty() {
-            return Err(houses.nothing_to_learn("fine-tuning needs one that the model knows"));
-        }
+        let mut idle = vec![];
         for Load { name, usage, caution, runs } in &mut spec.loads {
             let threshold = settings.on_watts.get(name).copied();
+            let measured = houses.usage(name, threshold);
+            if is_metered && measured.is_none() && known.contains(name) {
+                houses.report_idle(name.clone(), threshold);
+                idle.push(name.clone());
+            }
             // The weights were learnt in units of the old mean power, so that one stays.
             let unit = usage.mean_on_watts;
             // The old home's standby is not this one's.
             usage.standby_watts = 0.0;
-            *usage = houses.usage(name, threshold).unwrap_or(*usage);
+            *usage = measured.unwrap_or(*usage);
             usage.mean_on_watts = unit;
             usage.on_watts = threshold.unwrap_or(usage.on_watts);
             *caution = remixed_caution(usage.on_share);
             *runs = learn_runs(&houses.recordings, name, usage.on_watts)?
                 .or(runs.map(|runs| runs.on_watts(usage.on_watts)));
+        }
+        if idle.len() == known.len() {
+            return Err(houses.nothing_to_learn("fine-tuning needs one that the model knows"));
+        }
+        if let Some(name) = idle.first().filter(|_| settings.is_paper()) {
+            let cause = "is never on, so the paper preset would forget it; fine-tune on days when it ran";
+            return Err(Error::data(format!("`{name}`"), cause));
         }
         let lacks_labels = |house: &Recording| spec.loads.iter().any(|load| house.submeter(&load.name).is_none());
         for house in houses.recordings.iter_mut().filter(|house| lacks_labels(house)) {
@@ -146,11 +150,8 @@ impl Hybrid {
             }
         }
         let data = Dataset::new(&houses.recordings, &spec.loads)?;
-        // The credits still hold, but the errors were another model's. What is metered here can now be found.
         let mut start = Fitted::clone(model.fitted());
-        start.description.card.measurements.clear();
-        start.description.card.withheld.retain(|name| !known.contains(name) && !idle.contains(name));
-        start.description.card.withheld.extend(idle);
+        start.description.card.adapt(&known, idle);
         settings.train(spec, &data, Some(&start), houses.report)
     }
 

@@ -103,6 +103,12 @@ impl Houses {
         Ok(())
     }
 
+    /// Notes that a submeter has no [`usage`](Self::usage).
+    pub fn report_idle(&mut self, name: String, threshold: Option<f32>) {
+        let reason = if threshold.is_some() { "is never above its `on_watts`" } else { "is never on" };
+        self.report.unused.push((name, reason));
+    }
+
     /// An appliance's power levels, or `None` if it is never on.
     pub fn usage(&self, name: &str, threshold: Option<f32>) -> Option<Usage> {
         let watts = self.recordings.iter().filter_map(|house| house.submeter(name)).flatten().copied();
