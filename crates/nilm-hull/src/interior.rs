@@ -19,7 +19,7 @@ use rayon::prelude::*;
 const MAX_DIM: usize = 6;
 const SAMPLE: usize = 256;
 /// The simplices that are tried in each pass.
-const TRIES: usize = 32;
+const TRIES: usize = 64;
 /// A simplex is worth a test of every point if it holds this many more of the sample.
 const MIN_HELD: usize = 1;
 /// A point is inside if each corner weighs this much in it. Rounding is far smaller, since a
@@ -30,7 +30,7 @@ const MAX_SLOPE: f64 = 1e4;
 const SEARCHED: usize = 16_384;
 const DIRECTIONS: usize = 32;
 /// A pass costs a small part of what solving for each row would, so passes go on while they drop one row in so many.
-const LEAST_GAIN: usize = 12;
+const LEAST_GAIN: usize = 40;
 const TILE: usize = 256;
 
 /// For each corner, the product with a lifted point that gives the corner's weight in it.
@@ -94,21 +94,12 @@ fn outside(cloud: &Cloud, rows: &[usize], simplices: &[Simplex]) -> Vec<usize> {
         #[inline(always)]
         fn with_simd<S: Simd>(self, simd: S) -> Vec<usize> {
             let Self(cloud, rows, simplices) = self;
-            // The extra coordinate lifts the points.
-            let mut tile = Panel::new(cloud.dim() + 1);
-            let (mut weights, mut kept) = (avec![0.0; TILE], vec![]);
+            let (mut tile, mut depths) = (Panel::new(cloud.dim()), avec![0.0; TILE]);
+            let mut kept = vec![];
             for rows in rows.chunks(TILE) {
                 cloud.read_tile(rows, &mut tile);
-                let mut depth = [0.0; TILE];
-                for simplex in simplices {
-                    let mut least = [1.0; TILE];
-                    for corner in simplex {
-                        tile.project(simd, [corner], &mut weights);
-                        least.iter_mut().zip(weights.iter()).for_each(|(a, &b)| *a = if *a < b { *a } else { b });
-                    }
-                    depth.iter_mut().zip(least).for_each(|(a, b)| *a = if *a > b { *a } else { b });
-                }
-                kept.extend(rows.iter().zip(depth).filter(|&(_, depth)| depth < MIN_WEIGHT).map(|(&row, _)| row));
+                tile.depths(simd, simplices, &mut depths);
+                kept.extend(rows.iter().zip(&*depths).filter(|&(_, &depth)| depth < MIN_WEIGHT).map(|(&row, _)| row));
             }
             kept
         }

@@ -32,10 +32,10 @@ impl Panel {
         range(pulp::Scalar, &self.blocks[(block * self.dim + column) * BLOCK..][..BLOCK])
     }
 
-    /// Makes room for so many points. A coordinate that is never written is 1.
+    /// Makes room for so many points.
     pub fn set_len(&mut self, len: usize) {
         self.len = len;
-        self.blocks.resize(self.padded_len() * self.dim, 1.0);
+        self.blocks.resize(self.padded_len() * self.dim, 0.0);
     }
 
     #[inline(always)]
@@ -78,6 +78,39 @@ impl Panel {
         self.project_blocks::<S, 1, 4>(simd, block..block + 1, [direction], out);
         if let Some(junk) = out.get_mut(self.len - block * BLOCK..) {
             junk.fill(f64::NEG_INFINITY);
+        }
+    }
+
+    /// Writes how deep each point is in the simplex in which it is deepest: the least weight of a corner there.
+    ///
+    /// Each corner is the product with a lifted point that gives its weight.
+    #[inline(always)]
+    pub fn depths<S: Simd>(&self, simd: S, simplices: &[Vec<Vec<f64>>], out: &mut [f64]) {
+        const GROUP: usize = 4;
+        let vectors = BLOCK / S::F64_LANES;
+        let blocks = S::as_simd_f64s(&self.blocks).0.chunks_exact(vectors * self.dim);
+        for (block, out) in blocks.zip(S::as_mut_simd_f64s(out).0.chunks_exact_mut(vectors)) {
+            for (group, out) in out.as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
+                let mut deepest = [simd.splat_f64s(0.0); GROUP];
+                for simplex in simplices {
+                    let mut least = [simd.splat_f64s(1.0); GROUP];
+                    for corner in simplex {
+                        let mut weights = [simd.splat_f64s(corner[self.dim]); GROUP];
+                        for (&slope, lanes) in corner[..self.dim].iter().zip(block.chunks_exact(vectors)) {
+                            for (weight, &lanes) in weights.iter_mut().zip(&lanes[GROUP * group..][..GROUP]) {
+                                *weight = simd.mul_add_e_f64s(simd.splat_f64s(slope), lanes, *weight);
+                            }
+                        }
+                        for (least, weight) in least.iter_mut().zip(weights) {
+                            *least = simd.min_f64s(*least, weight);
+                        }
+                    }
+                    for (deepest, least) in deepest.iter_mut().zip(least) {
+                        *deepest = simd.max_f64s(*deepest, least);
+                    }
+                }
+                *out = deepest;
+            }
         }
     }
 
