@@ -61,6 +61,22 @@ fn the_sparse_solver_matches_the_dense_one() {
 }
 
 #[test]
+fn clumps_that_are_barely_joined_do_not_upset_the_sparse_solver() {
+    for (nodes, count) in [(500, 8), (750, 12), (880, 32)] {
+        let mut rng = ChaCha8Rng::seed_from_u64(nodes as u64);
+        let mut edges = vec![];
+        for node in 1..nodes {
+            let clump = node / 100 * 100;
+            edges.push((node - 1, node, if node == clump { 1e-4 } else { 1.0 }));
+            edges.extend((0..5).map(|_| (node, rng.random_range(clump..nodes.min(clump + 100)), 1.0)));
+        }
+        let graph = Graph::from_edges(nodes, edges).unwrap();
+        let [sparse, dense] = [Solver::Sparse, Solver::Dense].map(|solver| graph.eigenpairs(count, solver).unwrap());
+        approx::assert_relative_eq!(sparse.values, dense.values, max_relative = 1e-3);
+    }
+}
+
+#[test]
 fn the_epsilon_graph_is_the_papers() {
     let points = uniform(60, 2, 3);
     let square = |a: usize, b: usize| (&points.row(a) - &points.row(b)).mapv(|step| step * step).sum();

@@ -40,14 +40,14 @@ impl Basis {
         &mut self.panels[first..]
     }
 
-    /// Brings both matrices up to date with a new W. It differs from `raw` by a constant on each piece.
+    /// Brings both matrices up to date with a new W.
     ///
     /// The `residuals` LX − DXΛ give X's part of the stiffness afresh, so that no rounding builds up there.
-    pub fn measure(&mut self, graph: &Graph, raw: &[Panel<f32>], residuals: &[Panel<f32>], values: &Array1<f64>) {
+    pub fn measure(&mut self, graph: &Graph, residuals: &[Panel<f32>], values: &Array1<f64>) {
         let task = |first: usize| {
             vectorised(
                 #[inline(always)]
-                || self.sums_over(first..graph.nodes().min(first + self.rows_per_task()), graph, raw, residuals),
+                || self.sums_over(first..graph.nodes().min(first + self.rows_per_task()), graph, residuals),
             )
         };
         let parts: Vec<_> = (0..graph.nodes()).into_par_iter().step_by(self.rows_per_task()).map(task).collect();
@@ -69,23 +69,19 @@ impl Basis {
 
     /// Sᵀ[DW, LW, R], over some rows.
     #[inline(always)]
-    fn sums_over(
-        &self,
-        rows: Range<usize>,
-        graph: &Graph,
-        raw: &[Panel<f32>],
-        residuals: &[Panel<f32>],
-    ) -> Array2<f64> {
+    fn sums_over(&self, rows: Range<usize>, graph: &Graph, residuals: &[Panel<f32>]) -> Array2<f64> {
         let count = self.panels.len();
         let mut blocks = vec![[Lanes::zero(); LANES]; count * count];
         let mut right = [Lanes::zero(); ROWS_PER_TILE];
         for tile in tiles(rows) {
             for (column, blocks) in blocks.chunks_mut(count).enumerate() {
-                let panel = column % raw.len();
+                let panel = column % residuals.len();
+                let direction = &self.panels[2 * residuals.len() + panel];
                 for (right, node) in right.iter_mut().zip(tile.clone()) {
-                    *right = match column / raw.len() {
-                        0 => self.panels[2 * raw.len() + panel][node] * graph.degrees[node],
-                        1 => graph.laplacian_at(&raw[panel], node).widened(),
+                    *right = match column / residuals.len() {
+                        0 => direction[node] * graph.degrees[node],
+                        // Nearly dependent directions would amplify the rounding of single precision.
+                        1 => graph.laplacian_at(direction, node),
                         _ => residuals[panel][node].widened(),
                     };
                 }

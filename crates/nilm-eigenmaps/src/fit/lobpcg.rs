@@ -9,7 +9,7 @@ use crate::fit::dense::{eigh, product};
 use crate::fit::graph::{Graph, NODES_PER_TASK};
 use crate::fit::lanes::{LANES, Lanes, Panel, vectorised};
 use crate::fit::multigrid::Multigrid;
-use ndarray::{Array1, Array2, ArrayView1, Axis, s};
+use ndarray::{Array1, Array2, ArrayRef2, ArrayView1, Axis, concatenate, s};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -37,15 +37,15 @@ pub(crate) fn eigenpairs(
     let multigrid = multigrid?;
     let mut values = Array1::zeros(width);
     for step in 0..MAX_STEPS {
-        let raw: Vec<Panel<f32>> = residuals.iter().map(|residual| multigrid.solve(residual)).collect();
-        for (raw, direction) in raw.iter().zip(basis.directions_mut()) {
-            remove_constants(graph, labels, pieces, raw, direction);
+        for (residual, direction) in residuals.iter_mut().zip(basis.directions_mut()) {
+            // The first directions are plain noise, since the multigrid could make them all nearly alike.
+            let raw = match step {
+                0 => std::mem::replace(residual, vec![Lanes::zero(); graph.nodes()]),
+                _ => multigrid.solve(residual),
+            };
+            remove_constants(graph, labels, pieces, &raw, direction);
         }
-        if step == 0 {
-            // The noise was only a start. X is still zero, and so is its residual.
-            residuals.iter_mut().for_each(|residual| residual.fill(Lanes::zero()));
-        }
-        basis.measure(graph, &raw, &residuals, &values);
+        basis.measure(graph, &residuals, &values);
         let mix;
         (values, mix) = best_within(&basis, width)?;
         basis.advance(&mix);
@@ -64,7 +64,7 @@ pub(crate) fn eigenpairs(
 
 fn noise(graph: &Graph, width: usize) -> Vec<Panel<f32>> {
     let mut rng = ChaCha8Rng::seed_from_u64(0);
-    let mut noise = |&degree: &f64| Lanes(std::array::from_fn(|_| (rng.random::<f32>() - 0.5) * degree as f32));
+    let mut noise = |&degree: &f64| Lanes(std::array::from_fn(|_| (rng.random::<f32>() - 0.5) / degree.sqrt() as f32));
     (0..width / LANES).map(|_| graph.degrees.iter().map(&mut noise).collect()).collect()
 }
 
@@ -130,15 +130,24 @@ fn remove_constants(graph: &Graph, labels: &[u32], pieces: usize, x: &[Lanes<f32
 /// Rayleigh-Ritz: the `width` lowest eigenvalues within the basis, and the mix that gives each.
 fn best_within(Basis { mass, stiffness, .. }: &Basis, width: usize) -> Result<(Array1<f64>, Array2<f64>)> {
     let scale = mass.diag().mapv(|norm| if norm > 1e-280 { norm.sqrt().recip() } else { 0.0 });
-    let column_scale = scale.view().insert_axis(Axis(1));
-    let (sizes, axes) = eigh(&(mass * &scale * column_scale))?;
-    // Directions that the basis barely spans would only amplify rounding.
-    let first = sizes.iter().take_while(|&&size| size < 1e-9).count().min(sizes.len() - width);
-    if sizes[first] <= 0.0 {
+    let units = Array2::from_diag(&scale);
+    // X is kept whole. If weak directions could take part of it with them, they would undo its precision.
+    let best = orthonormal(mass, &units.slice(s![.., ..width]))?;
+    let others = units.slice(s![.., width..]);
+    let beyond = &others - &product(&best, &product(&best.t(), &product(mass, &others)));
+    let orthonormal = concatenate![Axis(1), best, orthonormal(mass, &beyond)?];
+    if orthonormal.ncols() < width {
         return Err(Error::DependentVectors);
     }
-    let orthonormal = &axes.slice(s![.., first..]) / &sizes.slice(s![first..]).mapv(f64::sqrt) * column_scale;
     let reduced = product(&orthonormal.t(), &product(stiffness, &orthonormal));
     let (values, vectors) = eigh(&((&reduced + &reduced.t()) / 2.0))?;
     Ok((values.slice_move(s![..width]), product(&orthonormal, &vectors.slice(s![.., ..width]))))
+}
+
+/// Mixes of the basis that are orthonormal under `mass`, and span what the `mixes` do.
+fn orthonormal(mass: &Array2<f64>, mixes: &ArrayRef2<f64>) -> Result<Array2<f64>> {
+    let (sizes, axes) = eigh(&product(&mixes.t(), &product(mass, mixes)))?;
+    // Directions that the basis barely spans would only amplify rounding.
+    let first = sizes.iter().take_while(|&&size| size < 1e-7).count();
+    Ok(product(mixes, &axes.slice(s![.., first..])) / &sizes.slice(s![first..]).mapv(f64::sqrt))
 }
